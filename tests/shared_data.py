@@ -16,7 +16,20 @@ def require(present, reason):
 
 def data(relative):
     """The path of a file or folder under the data folder."""
-    path = SHARED / "data" / relative
+    return _present(SHARED / "data" / relative)
+
+
+def case(relative):
+    """An input that is easy to get wrong. CASES.tsv, beside it, has its right values."""
+    return _present(SHARED / "cases" / relative)
+
+
+def stored(relative):
+    """A file that an earlier release wrote."""
+    return _present(SHARED / "stored" / relative)
+
+
+def _present(path):
     require(path.exists(), f"the real data is absent: no {path}")
     return path
 

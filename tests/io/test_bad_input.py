@@ -15,7 +15,7 @@ from io_samples import edit_glb, saved
 from manikin.core.errors import InputError
 from manikin.core.recording import Event, ForcePlate, Table
 from manikin.io import formats
-from manikin.io.files import check_output, replacing
+from manikin.io.gate import check_output, replacing
 
 ROUNDS = int(os.environ.get("MANIKIN_FUZZ_ROUNDS", "100"))
 TEXTS = ["a.bvh", "a.amc", "a.trc", "a.htr", "a.htr2", "a.mot", "v.csv", "m.csv", "q.tsv", "a.csv"]

@@ -50,7 +50,7 @@ def run(
         lockstep: With --stream, make a frame for each line `step`, and not by the clock.
         history: With --stream, how many of the last seconds to keep for --output.
     """
-    from manikin.io.files import decode
+    from manikin.io.text import decode
     from manikin.workflows import running, streaming
 
     piped = script == STANDARD_INPUT
@@ -86,7 +86,7 @@ def run(
 
 def _typed_lines() -> Iterator[str]:
     """Past Python's buffer, whose lock a waiting thread would hold when the program ends."""
-    from manikin.io.files import decode_name
+    from manikin.io.text import decode_name
 
     with open(os.dup(sys.stdin.fileno()), "rb") as file:  # noqa: PTH123
         for line in file:

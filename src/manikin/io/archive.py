@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from manikin.core.errors import FilePath, InputError
 from manikin.io import limits
-from manikin.io.files import read_bytes, replacing
+from manikin.io.files import read_bytes
+from manikin.io.gate import replacing
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError)
 

@@ -17,7 +17,8 @@ from manikin.core.recording import Recording
 from manikin.core.skeleton import Skeleton
 from manikin.core.threads import blocks, map_threads
 from manikin.io import euler, limits, numbers, trees
-from manikin.io.files import Source, write_text
+from manikin.io.files import Source
+from manikin.io.gate import write_text
 from manikin.io.names import quoted, unique, without
 from manikin.io.numbers import AGAIN
 

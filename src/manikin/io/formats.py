@@ -36,11 +36,13 @@ from manikin.io import (
 )
 from manikin.io.c3d import read as c3d_read
 from manikin.io.c3d import write as c3d_write
-from manikin.io.files import Source, check_output, decode
+from manikin.io.files import Source
+from manikin.io.gate import check_output
 from manikin.io.gltf import animation, character, playback, surface
 from manikin.io.gltf import write as glb
 from manikin.io.gltf.document import Document, distrusting
 from manikin.io.gltf.naming import Naming
+from manikin.io.text import decode
 
 Kind = Literal["capture", "mesh", "character"]
 

@@ -16,7 +16,8 @@ from manikin.core.motion import Motion
 from manikin.core.recording import Recording
 from manikin.core.skeleton import Skeleton
 from manikin.io import euler, limits, numbers, trees
-from manikin.io.files import Source, write_text
+from manikin.io.files import Source
+from manikin.io.gate import write_text
 from manikin.io.names import quoted, squashed, without
 from manikin.io.numbers import AGAIN
 from manikin.kinematics.forward import forward, local_rotations

@@ -8,7 +8,8 @@ import numpy as np
 from manikin.core.errors import InputError
 from manikin.core.recording import Recording, Table
 from manikin.io import numbers
-from manikin.io.files import Source, write_text
+from manikin.io.files import Source
+from manikin.io.gate import write_text
 from manikin.io.names import squashed
 from manikin.io.sheet import Sheet
 

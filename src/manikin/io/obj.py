@@ -11,7 +11,8 @@ from manikin.core.arrays import Floats, Ints, Pixels
 from manikin.core.errors import InputError
 from manikin.core.mesh import Mesh
 from manikin.io import numbers, textures
-from manikin.io.files import Source, find_beside, read_text, write_text
+from manikin.io.files import Source, find_beside, read_text
+from manikin.io.gate import write_text
 from manikin.io.names import quoted
 
 

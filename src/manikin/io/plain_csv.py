@@ -24,7 +24,8 @@ from manikin.core.motion import Motion
 from manikin.core.recording import Recording, Table
 from manikin.core.skeleton import Skeleton
 from manikin.io import mot, numbers, qualisys, trees
-from manikin.io.files import Source, write_text
+from manikin.io.files import Source
+from manikin.io.gate import write_text
 from manikin.io.names import squashed
 from manikin.io.points import marker_recording, markers_of_columns
 from manikin.io.sheet import Sheet

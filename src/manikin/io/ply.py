@@ -12,9 +12,11 @@ from manikin.core.arrays import Floats, Ints
 from manikin.core.errors import InputError
 from manikin.core.mesh import Mesh
 from manikin.io import numbers, textures
-from manikin.io.files import Source, decode, find_beside, write_bytes
+from manikin.io.files import Source, find_beside
+from manikin.io.gate import write_bytes
 from manikin.io.names import quoted
 from manikin.io.numbers import AGAIN
+from manikin.io.text import decode
 
 _TYPES = {
     **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},

@@ -10,7 +10,8 @@ from manikin.core.arrays import Floats, unit
 from manikin.core.errors import InputError
 from manikin.core.mesh import Mesh, face_areas
 from manikin.io import limits, numbers
-from manikin.io.files import Source, write_bytes
+from manikin.io.files import Source
+from manikin.io.gate import write_bytes
 from manikin.io.textures import checked_mesh
 
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])

@@ -11,7 +11,8 @@ from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.recording import Recording
 from manikin.io import numbers
-from manikin.io.files import Source, write_text
+from manikin.io.files import Source
+from manikin.io.gate import write_text
 from manikin.io.names import squashed, without
 from manikin.io.points import marker_recording, markers_of_columns
 from manikin.io.sheet import Sheet

@@ -8,7 +8,7 @@ import numpy as np
 
 from manikin.core.errors import FilePath
 from manikin.core.extras import require_extra
-from manikin.io.files import check_output, replacing, write_bytes
+from manikin.io.gate import check_output, replacing, write_bytes
 from manikin.render.pictures import encoded
 from manikin.render.scene import Pixels
 

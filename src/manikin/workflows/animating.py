@@ -12,7 +12,6 @@ from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.motion import Motion
 from manikin.core.progress import step
 from manikin.edit.puppet import Puppet
-from manikin.io.files import check_output, require_distinct, write_text
 from manikin.io.formats import (
     CHARACTER_OUTPUTS,
     MOTION_OUTPUTS,
@@ -20,6 +19,7 @@ from manikin.io.formats import (
     write_motion,
     write_named_motion,
 )
+from manikin.io.gate import check_output, require_distinct, write_text
 from manikin.io.names import unique
 from manikin.workflows.clips import Clip, Staging, stage
 from manikin.workflows.exporting import chosen_rig, naming_notes, naming_of

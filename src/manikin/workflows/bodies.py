@@ -21,8 +21,8 @@ from manikin.core.progress import track
 from manikin.core.skeleton import Skeleton
 from manikin.edit.puppet import Puppet
 from manikin.edit.standardise import standardise
-from manikin.io.files import check_output, filling, require_distinct, sparing_inputs, write_bytes
 from manikin.io.formats import MESH_OUTPUTS, write_glb, write_mesh
+from manikin.io.gate import check_output, filling, require_distinct, sparing_inputs, write_bytes
 from manikin.io.gltf.morphing import write_morph
 from manikin.render.film import Film
 from manikin.render.pictures import encoded

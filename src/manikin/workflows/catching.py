@@ -13,8 +13,8 @@ from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError, require_seed
 from manikin.core.extras import require_extra
 from manikin.core.progress import step, track
-from manikin.io.files import check_output
 from manikin.io.formats import write_glb
+from manikin.io.gate import check_output
 from manikin.render.movies import MOVIES, check_movie, write_movie
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from manikin.body.make import make_body
 from manikin.core.arrays import Floats, length
 from manikin.core.errors import FilePath
 from manikin.core.progress import step
-from manikin.io.files import check_output, write_bytes
+from manikin.io.gate import check_output, write_bytes
 from manikin.synthesis.graph.behaviours import Behaviours
 from manikin.synthesis.graph.coverage import CELL, Coverage, coverage
 from manikin.synthesis.graph.frames import FrameGraph

@@ -16,7 +16,7 @@ from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath, InputError
 from manikin.core.progress import step
 from manikin.edit.styles import alignment
-from manikin.io.files import check_output, require_distinct, write_bytes
+from manikin.io.gate import check_output, require_distinct, write_bytes
 from manikin.io.names import quoted
 from manikin.workflows.compared_takes import Take, open_take, unit_of
 from manikin.workflows.options import INFER_ALL, CaptureOptions

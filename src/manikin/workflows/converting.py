@@ -14,7 +14,7 @@ from manikin.edit.puppet import Puppet
 from manikin.edit.rig import Rig
 from manikin.edit.target_rigs import naming_for
 from manikin.io import formats
-from manikin.io.files import check_output, require_distinct
+from manikin.io.gate import check_output, require_distinct
 from manikin.io.gltf.write import Storage
 from manikin.kinematics.forward import forward
 from manikin.workflows.exporting import chosen_rig, naming_notes, naming_of

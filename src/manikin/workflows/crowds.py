@@ -10,7 +10,7 @@ from manikin.body.flesh.models import MODELS
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.progress import step
 from manikin.io import limits
-from manikin.io.files import check_output, require_distinct, write_bytes, write_text
+from manikin.io.gate import check_output, require_distinct, write_bytes, write_text
 from manikin.render.movies import MOVIES, check_movie, write_movie
 from manikin.render.pictures import encoded
 from manikin.synthesis.crowd import recording

@@ -14,8 +14,8 @@ from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.mesh import Mesh
 from manikin.core.progress import step, track
 from manikin.edit.puppet import Puppet
-from manikin.io.files import check_output, require_distinct
 from manikin.io.formats import read_mesh
+from manikin.io.gate import check_output, require_distinct
 from manikin.scan.articulated.model import DeformationModel, learn, prediction_errors
 from manikin.scan.articulated.playing import Learned
 from manikin.scan.articulated.pose_set import PoseSet, pose_set

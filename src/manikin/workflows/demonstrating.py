@@ -3,8 +3,8 @@
 from manikin.body.make import make_body
 from manikin.capture.virtual import virtual_markers
 from manikin.core.errors import FilePath, require_seed
-from manikin.io.files import filling
 from manikin.io.formats import write_markers
+from manikin.io.gate import filling
 from manikin.render.film import body_film
 from manikin.synthesis.walk import walk
 from manikin.workflows.animating import Animation, animate

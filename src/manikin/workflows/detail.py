@@ -10,8 +10,8 @@ from manikin.core.arrays import LEFT
 from manikin.core.errors import FilePath, InputError
 from manikin.core.mesh import face_areas
 from manikin.core.progress import step
-from manikin.io.files import check_output, require_distinct
 from manikin.io.formats import write_glb
+from manikin.io.gate import check_output, require_distinct
 from manikin.workflows.loading import body_of, open_body
 
 FEWEST_FACES = 100

@@ -18,8 +18,8 @@ from manikin.core.progress import step, track
 from manikin.core.standard import JOINT
 from manikin.edit.perform import perform
 from manikin.edit.puppet import Puppet
-from manikin.io.files import check_folder, filling, write_text
 from manikin.io.formats import CAPTURE_SUFFIXES, FORMATS, write_glb
+from manikin.io.gate import check_folder, filling, write_text
 from manikin.io.plain_csv import write_records
 from manikin.workflows.catching import adult, arm_of
 from manikin.workflows.clips import Staging, on_the_ground

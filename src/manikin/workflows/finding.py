@@ -10,8 +10,8 @@ import numpy as np
 
 from manikin.core.errors import FilePath, InputError
 from manikin.core.motion import Motion
-from manikin.io.files import check_folder, filling
 from manikin.io.formats import write_motion
+from manikin.io.gate import check_folder, filling
 from manikin.io.names import unique
 from manikin.synthesis.library.clips import RATE, Library, LibraryClip
 from manikin.synthesis.library.likeness import distances

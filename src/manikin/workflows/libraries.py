@@ -10,7 +10,8 @@ import numpy as np
 from manikin.core.errors import FilePath, InputError
 from manikin.core.progress import step, track
 from manikin.core.recording import Recording
-from manikin.io.files import check_output, digest, read_text
+from manikin.io.files import digest, read_text
+from manikin.io.gate import check_output
 from manikin.synthesis.graph.transitions import find_transitions
 from manikin.synthesis.library.clips import RATE, Library, LibraryClip, Take
 from manikin.synthesis.library.cutting import SHORTEST_CLIP, clips_of, library_cuts, parts_of

@@ -13,8 +13,8 @@ from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError
 from manikin.core.extras import require_extra
 from manikin.core.progress import step, track
-from manikin.io.files import check_output, require_distinct, write_bytes
 from manikin.io.formats import write_glb
+from manikin.io.gate import check_output, require_distinct, write_bytes
 from manikin.io.images import Still, read_still
 from manikin.io.video import Footage
 from manikin.kinematics.forward import forward

@@ -13,8 +13,8 @@ from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.motion import Motion
 from manikin.core.progress import step
 from manikin.core.recording import Table
-from manikin.io.files import check_output, require_distinct, write_text
 from manikin.io.formats import MOTION_OUTPUTS, TABLE_OUTPUTS, write_glb, write_motion, write_table
+from manikin.io.gate import check_output, require_distinct, write_text
 from manikin.io.names import quoted, unique
 from manikin.io.numbers import optional_number
 from manikin.kinematics.contacts import GRAVITY

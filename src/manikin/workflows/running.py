@@ -18,8 +18,9 @@ from manikin.core.signals import runs
 from manikin.core.standard import SIDES
 from manikin.edit.plant import plant
 from manikin.edit.puppet import Puppet
-from manikin.io.files import check_output, read_text, require_distinct
+from manikin.io.files import read_text
 from manikin.io.formats import MOTION_OUTPUTS, write_glb, write_motion
+from manikin.io.gate import check_output, require_distinct
 from manikin.kinematics.contacts import Contact
 from manikin.render.movies import MOVIES, check_movie
 from manikin.synthesis.control import actions as act

@@ -7,8 +7,8 @@ from manikin.body.surfaces.nearest import Surface
 from manikin.core.axes import parse_axis, parse_units
 from manikin.core.errors import FilePath, blame
 from manikin.core.mesh import Mesh
-from manikin.io.files import check_output, sparing_inputs
 from manikin.io.formats import MESH_OUTPUTS, read_mesh, write_glb, write_mesh
+from manikin.io.gate import check_output, sparing_inputs
 from manikin.render.film import still_film
 from manikin.scan import drift
 from manikin.scan.cleaning import CleanScan, clean_scan

@@ -11,8 +11,8 @@ from manikin.core.axes import AXES, parse_axis, upright
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
-from manikin.io.files import check_output, sparing_inputs, write_bytes
 from manikin.io.formats import kinds_of, read_group, read_mesh, read_show
+from manikin.io.gate import check_output, sparing_inputs, write_bytes
 from manikin.render.film import Film, deformed_film, marker_film, show_film, stick_film, still_film
 from manikin.render.movies import MOVIES, check_movie, write_movie
 from manikin.render.pictures import encoded, moving_picture, pose_strip

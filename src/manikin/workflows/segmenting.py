@@ -10,8 +10,8 @@ from manikin.core.errors import FilePath
 from manikin.core.motion import Motion
 from manikin.core.progress import step, track
 from manikin.core.recording import Recording
-from manikin.io.files import check_folder, filling, write_bytes, write_text
 from manikin.io.formats import write_motion
+from manikin.io.gate import check_folder, filling, write_bytes, write_text
 from manikin.synthesis.library.cutting import parts_of
 from manikin.synthesis.library.segmentation import find_cuts
 from manikin.synthesis.library.tree import standard_tree

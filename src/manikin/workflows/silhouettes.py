@@ -15,7 +15,7 @@ from manikin.core.motion import Motion
 from manikin.core.progress import step, track
 from manikin.edit.grounding import ground
 from manikin.edit.retarget import with_fingers
-from manikin.io.files import check_output, require_distinct
+from manikin.io.gate import check_output, require_distinct
 from manikin.io.images import FrameFolder, open_frame_folder
 from manikin.io.video import Footage, open_footage
 from manikin.workflows.loading import RATES, load_capture

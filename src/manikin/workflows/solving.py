@@ -7,8 +7,8 @@ from typing import Any
 from manikin.core.errors import FilePath, InputError
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
-from manikin.io.files import check_output, require_distinct
 from manikin.io.formats import MARKER_OUTPUTS, MOTION_OUTPUTS, write_markers, write_motion
+from manikin.io.gate import check_output, require_distinct
 from manikin.workflows.loading import capture_of, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 

@@ -13,8 +13,8 @@ from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.mesh import Mesh
 from manikin.core.progress import track
-from manikin.io.files import check_output
 from manikin.io.formats import MESH_OUTPUTS, write_glb, write_mesh
+from manikin.io.gate import check_output
 from manikin.scan.shape_space import (
     MOST_WEIGHT,
     ShapeSpace,

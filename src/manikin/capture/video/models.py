@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 from manikin.core.errors import FilePath, InputError
 from manikin.core.progress import step
-from manikin.io.files import filling, user_cache
+from manikin.io.files import user_cache
+from manikin.io.gate import filling
 
 REQUIREMENT = "mediapipe==0.10.21"
 WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"

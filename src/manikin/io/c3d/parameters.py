@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from manikin.core.arrays import Floats
 from manikin.core.errors import InputError
-from manikin.io.files import decode_name
 from manikin.io.numbers import AGAIN, cut_short, widened
+from manikin.io.text import decode_name
 
 BLOCK = 512
 INTEL, DEC, MIPS = 84, 85, 86

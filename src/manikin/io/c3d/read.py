@@ -11,10 +11,11 @@ from manikin.core.recording import Event, Recording
 from manikin.io import limits, numbers
 from manikin.io.c3d.parameters import BLOCK, Parameters
 from manikin.io.c3d.plates import read_plates
-from manikin.io.files import Source, decode_name
+from manikin.io.files import Source
 from manikin.io.names import squashed, unique
 from manikin.io.numbers import widened
 from manikin.io.points import UNLABELLED, marker_recording, output_rules
+from manikin.io.text import decode_name
 
 WORD = 65536  # counts in the header stop below this
 MASS_KEYS = ("PROCESSING:BODYMASS", "SUBJECTS:BODYMASS", "SUBJECT:MASS", "SUBJECT:WEIGHT")

@@ -14,7 +14,7 @@ from manikin.core.recording import Event, ForcePlate
 from manikin.io.c3d.parameters import BLOCK, SIGNATURE, Value, pack
 from manikin.io.c3d.plates import plate_axes
 from manikin.io.c3d.read import WORD
-from manikin.io.files import write_bytes
+from manikin.io.gate import write_bytes
 
 
 def write(

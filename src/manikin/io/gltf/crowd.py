@@ -16,7 +16,7 @@ from manikin.core.body import Body
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
 from manikin.io import textures
-from manikin.io.files import write_bytes
+from manikin.io.gate import write_bytes
 from manikin.io.gltf.builder import VERTICES, Builder
 from manikin.io.gltf.document import Json
 from manikin.io.gltf.figures import add_mesh, skin_attributes

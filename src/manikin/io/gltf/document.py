@@ -14,9 +14,10 @@ import numpy as np
 from manikin.core.arrays import Floats
 from manikin.core.errors import InputError
 from manikin.io import limits
-from manikin.io.files import decode, find_beside, read_bytes
+from manikin.io.files import find_beside, read_bytes
 from manikin.io.names import quoted
 from manikin.io.numbers import AGAIN, cut_short, widened
+from manikin.io.text import decode
 
 Json = dict[str, Any]
 

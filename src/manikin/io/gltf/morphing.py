@@ -6,7 +6,7 @@ from manikin.core.arrays import Floats
 from manikin.core.body import Body
 from manikin.core.errors import FilePath
 from manikin.core.mesh import vertex_normals
-from manikin.io.files import write_bytes
+from manikin.io.gate import write_bytes
 from manikin.io.gltf.builder import VERTICES, Builder
 from manikin.io.gltf.figures import add_body
 from manikin.io.textures import to_linear

@@ -10,7 +10,7 @@ from manikin.core.arrays import Floats
 from manikin.core.body import Body
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
-from manikin.io.files import write_bytes
+from manikin.io.gate import write_bytes
 from manikin.io.gltf.builder import Builder
 from manikin.io.gltf.clips import ClipWriter
 from manikin.io.gltf.correctives import Correctives, Shapes, Site, add_correctives, foreign_sites

@@ -8,10 +8,11 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from manikin.core.errors import InputError
-from manikin.io.files import decode, read_text
+from manikin.io.files import read_text
 from manikin.io.names import quoted, squashed
 from manikin.io.numbers import optional_number
 from manikin.io.sheet import Sheet
+from manikin.io.text import decode
 from manikin.synthesis.library.tree import plain
 
 SUFFIXES = (".csv", ".tsv")

@@ -13,9 +13,9 @@ from manikin.biomech.gait import PERCENTS, Curve
 from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath
 from manikin.core.recording import Table
-from manikin.io import files, numbers
-from manikin.io.files import check_output, require_distinct, write_text
+from manikin.io import gate, numbers
 from manikin.io.formats import write_table
+from manikin.io.gate import check_output, require_distinct, write_text
 from manikin.workflows.analysis.result import SIDE_NAMES, Analysis
 
 TABLES = (
@@ -27,7 +27,7 @@ FILES = (*TABLES, "cycles.csv", "events.csv", "report.html")
 
 def check_folder(folder: FilePath, inputs: Iterable[FilePath]) -> None:
     """Fail now if the results cannot go there. Nothing is made yet."""
-    target = files.check_folder(folder)
+    target = gate.check_folder(folder)
     for name in FILES if target.is_dir() else ():
         check_output(target / name)
     require_distinct([target / name for name in FILES], inputs)
@@ -38,7 +38,7 @@ def write(folder: Path, analysis: Analysis) -> None:
     from manikin.workflows.analysis.report import report_page
 
     page, tables = report_page(analysis), _tables(analysis)
-    with files.filling(folder) as scratch:
+    with gate.filling(folder) as scratch:
         for name in TABLES:
             columns = tables[Path(name).stem]
             values = np.column_stack(list(columns.values())).round(6) + 0.0

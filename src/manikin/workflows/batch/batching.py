@@ -13,7 +13,8 @@ from typing import Any
 from manikin.core.errors import FilePath, InputError
 from manikin.core.progress import track
 from manikin.core.threads import core_count
-from manikin.io.files import SCRATCH, check_folder, digest, noting_reads, require_distinct
+from manikin.io.files import digest, noting_reads
+from manikin.io.gate import SCRATCH, check_folder, require_distinct
 from manikin.io.plain_csv import write_records
 from manikin.workflows.batch.inputs import SUMMARY, gather, inside, result_names
 from manikin.workflows.batch.jobs import JOBS, Settings, suffixes_taken

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from manikin.core.errors import InputError, printable
-from manikin.io.files import digest, files_under, noting_reads, read_bytes, write_text
+from manikin.io.files import digest, files_under, noting_reads, read_bytes
+from manikin.io.gate import write_text
 from manikin.workflows.batch.jobs import JOBS, Settings
 
 RECEIPTS = ".manikin-batch"

@@ -9,7 +9,7 @@ import numpy as np
 
 from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath, InputError, require_seed
-from manikin.io.files import check_output, require_distinct
+from manikin.io.gate import check_output, require_distinct
 from manikin.render.movies import MOVIES, check_movie, write_movie
 from manikin.workflows.muscles.opening import open_model
 

@@ -11,8 +11,8 @@ from manikin.core.arrays import Floats, Pixels
 from manikin.core.errors import FilePath
 from manikin.core.progress import step
 from manikin.core.recording import Table
-from manikin.io.files import check_folder, filling, require_distinct, write_bytes, write_text
 from manikin.io.formats import write_table
+from manikin.io.gate import check_folder, filling, require_distinct, write_bytes, write_text
 from manikin.render.movies import write_movie
 from manikin.render.pictures import encoded
 from manikin.workflows.analysis.tables import cycle_rows

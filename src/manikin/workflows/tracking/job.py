@@ -10,7 +10,7 @@ import numpy as np
 from manikin.core.axes import parse_axis, parse_units
 from manikin.core.errors import FilePath, InputError
 from manikin.core.extras import require_extra
-from manikin.io.files import check_output, require_distinct
+from manikin.io.gate import check_output, require_distinct
 from manikin.render.movies import write_movie
 from manikin.workflows.tracking.request import Request
 from manikin.workflows.tracking.result import OUTPUTS, Tracking, joint_centres, write_result

@@ -11,13 +11,15 @@ from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.markers import Markers
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
-from manikin.io.files import Source, decode, write_text
+from manikin.io.files import Source
 from manikin.io.formats import kinds_of
+from manikin.io.gate import write_text
 from manikin.io.gltf import playback
 from manikin.io.gltf.document import Document, distrusting
 from manikin.io.gltf.scene import Scene
 from manikin.io.names import squashed
 from manikin.io.sheet import Sheet
+from manikin.io.text import decode
 from manikin.synthesis.crowd.recording import CSV_HEADER
 from manikin.workflows.looks import Look
 from manikin.workflows.options import CaptureOptions
