@@ -21,6 +21,10 @@ class InputError(ValueError):
         return printable(f"{place} {self.cause}. {self.remedy}.".strip())
 
 
+class MissingRateError(InputError):
+    """A file states no frame rate. A caller who knows what moves in it may infer one."""
+
+
 def printable(text: str) -> str:
     """Names quoted from a file may hold line breaks or terminal escapes."""
     return "".join(c if c.isprintable() else " " for c in text)
@@ -34,7 +38,7 @@ def blame(path: FilePath) -> Iterator[None]:
     except InputError as error:
         if error.path is not None:
             raise
-        raise InputError(path, error.cause, error.remedy, error.line) from error
+        raise type(error)(path, error.cause, error.remedy, error.line) from error
 
 
 def require_seed(seed: int) -> None:

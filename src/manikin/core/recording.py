@@ -53,3 +53,4 @@ class Recording:
     roles: Mapping[str, str] = field(default_factory=dict)  # standard name: joint, if declared
     mass: float | None = None  # kg, the subject's, if the file states it
     leg_length: float | None = None  # m, from the front iliac spine to the ankle, likewise
+    rate_is_guess: bool = False  # the file stores no rate, and the user gave none

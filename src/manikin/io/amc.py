@@ -62,7 +62,10 @@ def read(source: Source) -> Recording:
             )
     motion = Motion(skeleton, translations, rotations, rate)
     scaled = motion.transformed(scale=acclaim.metres_per_unit or 1.0)
-    return Recording(scaled, "amc", acclaim.metres_per_unit, notes=tuple(notes))
+    guess = not (source.rate or stated_rate)
+    return Recording(
+        scaled, "amc", acclaim.metres_per_unit, notes=tuple(notes), rate_is_guess=guess
+    )
 
 
 def _tracks(text: str) -> tuple[dict[str, _Track], int, dict[str, str]]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from manikin.core.arrays import Floats
 from manikin.core.axes import METRES_PER_UNIT
-from manikin.core.errors import InputError
+from manikin.core.errors import InputError, MissingRateError
 from manikin.io.names import quoted, squashed
 
 LARGEST = 1e12  # no measurement is larger, and squares of it are still finite
@@ -110,7 +110,8 @@ def frame_rate(override: float | None, stated: float | None) -> float:
     """Hz: the user's word, or else the file's."""
     rate = override or stated
     if rate is None or not 1e-3 <= rate <= 1e6:
-        raise InputError(None, "the file states no usable frame rate", "Give it with --rate HZ")
+        cause = "the file states no usable frame rate"
+        raise MissingRateError(None, cause, "Give it with --rate HZ")
     return float(rate)
 
 
