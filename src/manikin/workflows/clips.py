@@ -49,6 +49,7 @@ class Clip:
     contacts: tuple[tuple[str, float, float, float], ...]  # the first body's: part, s, s, height
     inferred: dict[str, Any]
     notes: tuple[str, ...]
+    source: Grounded  # the capture as it was performed: on its floor, and with its travel
 
 
 def on_the_ground(capture: Capture, staging: Staging) -> tuple[Grounded, list[str]]:
@@ -86,7 +87,7 @@ def stage(capture: Capture, puppets: Sequence[Puppet], staging: Staging) -> Clip
         contacts = contacts or held
     spans = tuple((c.part, c.start / rate, (c.stop - 1) / rate, c.height) for c in contacts)
     inferred = capture.inferred | {"floor_m": floor, "belt_speed_m_s": belt}
-    return Clip(capture, tuple(motions), spans, inferred, (*capture.notes, *notes))
+    return Clip(capture, tuple(motions), spans, inferred, (*capture.notes, *notes), grounded)
 
 
 def places(bodies: Sequence[Body]) -> Floats:
