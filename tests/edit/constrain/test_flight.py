@@ -79,6 +79,26 @@ def test_someone_who_hangs_in_the_air_is_not_dropped():
     assert keep_flight(swimming, puppet, []) is swimming
 
 
+def test_a_step_onto_an_obstacle_is_no_leap():
+    own = open_edit([data("world/cmu-127_33-run-over.amc")])
+    highest = [
+        paths(m, "LeftUpLeg")[:, 0, 1].max() for m in (own.sources[0].motion, own.base.motion)
+    ]
+    assert highest[1] == pytest.approx(highest[0], abs=0.04)
+    # Nor is it if the footfalls on the obstacle go unseen.
+    on_the_floor = [contact for contact in own.base.contacts if contact.height == 0]
+    flown = keep_flight(own.base.motion, own.puppet, on_the_floor)
+    assert np.abs(paths(flown, "Hips") - paths(own.base.motion, "Hips")).max() < 0.04
+
+
+@pytest.mark.parametrize("pace", [0.5, 2.0])
+def test_a_jump_in_slow_or_fast_motion_keeps_its_height(pace):
+    own = job(JUMP, "tall")
+    played = replace(own.base.motion, frame_rate=pace * own.base.motion.frame_rate)
+    flown = keep_flight(played, own.puppet, own.base.contacts)
+    assert np.abs(paths(flown, "Hips") - paths(played, "Hips")).max() < 0.01
+
+
 def test_masses_are_recovered_from_the_flight_that_they_cause():
     own = job("motion/bvh/cmu-49_04-run-leap.bvh", "average")
     motion, contacts, volume = own.base.motion, own.base.contacts, segment_masses(person())

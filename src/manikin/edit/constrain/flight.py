@@ -19,6 +19,9 @@ from manikin.kinematics.forward import Poses, forward
 SHORTEST, LONGEST = 0.05, 3.0  # s
 CLOSE_ENOUGH = 0.002  # m from the parabola
 WEAKEST_FALL = 0.15  # of gravity: a small body's stride, or slow motion; less is hanging
+# In leg lengths: any flight may be moved by the first, and none by more than the second.
+SLIGHT_SHIFT, LARGEST_SHIFT = 0.05, 0.15
+FALL_ERROR = 0.45  # of a true fall's sag: what other legs, masses and footfalls account for
 LEAD = 0.25  # s on the ground in which take-off is prepared, and landing absorbed
 GRAZE = 0.008  # m; skin that is lower may be bearing weight
 
@@ -74,9 +77,26 @@ def parabola(start: Floats, end: Floats, count: int, rate: float) -> Floats:
 
 
 def keep_flight(motion: Motion, puppet: Puppet, contacts: Sequence[Contact]) -> Motion:
-    """The motion with every flight on its parabola. Take-off and landing keep time and place."""
-    flights = find_flights(motion, puppet, contacts)
-    return fly(motion, puppet, contacts, flights, segment_masses(puppet.body))
+    """The motion with flights on their parabolas. Take-off and landing keep time and place.
+
+    A flight that is far from its parabola is left alone: it is slow motion, an animator's
+    exaggeration, or a step on something that was not seen.
+    """
+    masses = segment_masses(puppet.body)
+    flights = [
+        flight
+        for flight in find_flights(motion, puppet, contacts)
+        if _nearly_ballistic(motion, flight, masses, puppet.leg_length)
+    ]
+    return fly(motion, puppet, contacts, flights, masses)
+
+
+def _nearly_ballistic(motion: Motion, flight: Flight, masses: Masses, leg: float) -> bool:
+    centres, rate = masses.centre(forward(motion.take(flight.frames))), motion.frame_rate
+    loose = [flight.first == 0, flight.last == len(motion) - 1]
+    sag = GRAVITY * ((flight.last - flight.first) / rate) ** 2 / 8
+    allowed = np.clip(FALL_ERROR * sag, SLIGHT_SHIFT * leg, LARGEST_SHIFT * leg)
+    return bool(length(_to_parabola(centres, loose, rate)).max() <= allowed)
 
 
 def fly(
