@@ -28,7 +28,7 @@ def test_a_capture_gives_tables_plots_and_a_film(folder):
 
     result = succeed("muscles", capture, "--mjcf", "leg.xml", "--mass", 70, "-o", "out")
 
-    assert sorted(path.name for path in (folder / "out").iterdir()) == result["files"]
+    assert sorted(path.name for path in folder.glob("out/[!.]*")) == result["files"]
     assert set(result["reserves"]) == {"hip_flexion_r", "knee_angle_r"}
     assert result["forces_estimated"]
     assert 5 < result["groups"]["vasti_r"]["peak_percent_of_cycle"] < 30  # a runner's stance

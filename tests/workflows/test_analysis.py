@@ -39,7 +39,7 @@ def test_the_command_writes_tables_on_the_captures_clock_and_a_page(tmp_path):
     result = succeed("analyze", source, "--mass", 66, "-o", tmp_path / "new/out")
 
     folder, markers = tmp_path / "new/out", read_recording(source).content
-    assert sorted(path.name for path in folder.iterdir()) == sorted(result["files"])
+    assert sorted(path.name for path in folder.glob("[!.]*")) == sorted(result["files"])
     for name, column in (
         ("angles.mot", "knee_angle_r"),
         ("moments.sto", "hip_flexion_r_moment"),

@@ -94,9 +94,31 @@ def test_a_killed_run_leaves_only_whole_files_and_is_taken_up_again(tmp_path):
     assert 2 <= succeed(*command)["reused"] < 16
     assert {path.name for path in out.iterdir()} == {
         ".manikin-batch",
+        ".manikin-files",
         "summary.csv",
         *(f"take{k}.htr" for k in range(16)),
     }
+
+
+@pytest.mark.parametrize(
+    ("send", "ending"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
+)
+def test_an_interrupted_run_says_what_was_done_and_leaves_no_scratch(tmp_path, send, ending):
+    source, out = takes(tmp_path / "in", 30), tmp_path / "out"
+    command = [BIN / "manikin", "batch", "convert", source, "-o", out, "--to", "htr"]
+    process = subprocess.Popen(
+        command,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    )
+    wait_until(lambda: len(list(out.glob(".manikin-batch/[!.]*.json"))) >= 2)
+    send(process.pid, ending)
+    assert process.wait() in (130, -signal.SIGTERM)
+    done = [row["output"] for row in summary(out) if row["status"] == "ok"]
+    assert 2 <= len(done) == len(list(out.glob(".manikin-batch/[!.]*.json"))) < 30
+    assert all(frames(out / name) == 200 + int(name[4:-4]) for name in done)
+    assert [row["status"] for row in summary(out)].count("waiting") == 30 - len(done)
+    assert not list(out.rglob("*.part*"))
 
 
 def test_a_cluster_finishes_though_a_worker_is_killed(tmp_path):

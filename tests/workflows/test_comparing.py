@@ -94,7 +94,7 @@ def test_two_peoples_walks_are_aligned_by_their_tempo_and_written(tmp_path):
     assert tempo == pytest.approx((1.412 - 0.267) / (1.853 - 0.618), rel=0.02)  # by the plates
     assert len(found["joints"]) == 4
     assert min(joint["correlation"] for joint in found["joints"].values()) > 0.98
-    assert sorted(path.suffix for path in (tmp_path / "out").iterdir()) == [".csv", ".html", ".png"]
+    assert sorted(path.suffix for path in tmp_path.glob("out/[!.]*")) == [".csv", ".html", ".png"]
 
 
 def test_a_capture_equals_the_folder_of_its_own_analysis(tmp_path, monkeypatch):

@@ -53,6 +53,14 @@ class Level:
         return Body(mesh, skeleton, self.body.joints, self.body.weights, other.traits)
 
 
+def face_counts(full: int, coarsest: int) -> list[int]:
+    """The most triangles of each level, the full body's first."""
+    if full <= coarsest:
+        return [full]
+    steps = max(round(np.log(full / coarsest) / np.log(RATIO)), 1)
+    return [round(count) for count in np.geomspace(full, coarsest, steps + 1)]
+
+
 def levels_of_detail(body: Body, coarsest: int = COARSEST) -> list[Level]:
     """The body itself, then ever lighter ones down to at most `coarsest` triangles."""
     mesh = body.mesh
@@ -63,8 +71,7 @@ def levels_of_detail(body: Body, coarsest: int = COARSEST) -> list[Level]:
     points, reaches, surface = _attributes(body), _reaches(body), Surface.of(mesh)
     first, _, faces = welded(mesh.vertices, mesh.faces)
     decimator, originals = Decimator(points[first], faces), cKDTree(points)
-    steps = max(round(np.log(len(mesh.faces) / coarsest) / np.log(RATIO)), 1)
-    for count in np.geomspace(len(mesh.faces), coarsest, steps + 1)[1:].round().astype(int):
+    for count in face_counts(len(mesh.faces), coarsest)[1:]:
         decimator.faces = _without_specks(decimator.points[:, :3], decimator.faces, count)
         decimator.reduce(count, tear=True)
         used, faces = np.unique(decimator.faces, return_inverse=True)

@@ -18,6 +18,7 @@ from manikin.cli.helping import unwrap_help
 from manikin.cli.outcome import Outcome
 from manikin.cli.progress import showing_progress
 from manikin.core.errors import InputError, printable
+from manikin.io.jobs import job
 
 
 def load_commands() -> None:
@@ -42,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{' '.join(str(error).split())} See --help.")
 
     try:
-        with somewhere_to_cache(), showing_progress():
+        with somewhere_to_cache(), showing_progress(), job(bound.arguments):
             outcome = command(*bound.args, **bound.kwargs)
         if isinstance(outcome, Outcome):
             outcome.show(bound.arguments.get("json", False))

@@ -22,8 +22,14 @@ from manikin.core.skeleton import Skeleton
 from manikin.edit.puppet import Puppet
 from manikin.edit.standardise import standardise
 from manikin.io.formats import MESH_OUTPUTS, write_glb, write_mesh
-from manikin.io.gate import check_output, filling, require_distinct, sparing_inputs, write_bytes
+from manikin.io.gate import (
+    check_folder,
+    check_output,
+    filling,
+    write_bytes,
+)
 from manikin.io.gltf.morphing import write_morph
+from manikin.io.jobs import claim_input
 from manikin.render.film import Film
 from manikin.render.pictures import encoded
 from manikin.render.tapes import tape_picture
@@ -89,8 +95,7 @@ def measure_file(source: FilePath, picture: FilePath | None = None) -> Report:
     """Measure a character or a scan, and draw the tapes on it if a PNG is named."""
     if picture is not None:
         check_output(picture, [".png"])
-    with sparing_inputs(picture):
-        loaded = load_on_template(source)
+    loaded = load_on_template(source)
     with blame(source):
         found = measure(loaded.body)
     if picture is not None:
@@ -115,8 +120,7 @@ def morph_files(
     if steps is not None and not 2 <= steps <= MOST_STEPS:
         raise InputError(None, f"--steps is {steps}", f"Give 2 to {MOST_STEPS}")
     check_amount(amount)
-    with sparing_inputs(output):
-        contents = open_body(first), open_body(second)  # a bad second file fails before any fit
+    contents = open_body(first), open_body(second)  # a bad second file fails before any fit
     start, end = map(load_on_template, (first, second), contents)
     if steps is None:
         body = morph(start.body, end.body, amount)
@@ -139,7 +143,8 @@ def match_capture(
     """Write the body in a folder that is nearest to the performer, or else make the likeliest."""
     check_output(output, [".glb"])
     candidates = [] if among is None else body_files(among)
-    require_distinct([output], [capture, *candidates])
+    for path in candidates:
+        claim_input(path)
     loaded = load_capture(capture, options)
     skeleton, ranking, skipped = loaded.motion.skeleton, list[dict[str, Any]](), list[str]()
     if among is None:
@@ -218,9 +223,9 @@ def write_population(output: FilePath, count: int, bodies: Iterable[Body]) -> li
 
 def _write_folder(folder: Path, count: int, bodies: Iterable[Body]) -> list[dict[str, Any]]:
     people: list[dict[str, Any]] = []
-    with filling(folder) as scratch:
-        for number, body in enumerate(bodies, 1):
-            name = f"body-{number:0{max(len(str(count)), 3)}}.glb"
+    names = [f"body-{k:0{max(len(str(count)), 3)}}.glb" for k in range(1, count + 1)]
+    with filling(check_folder(folder, names)) as scratch:
+        for name, body in zip(names, bodies, strict=True):
             write_glb(scratch / name, [body])
             people.append({"output": folder / name, **described(body)})
     return people

@@ -16,7 +16,7 @@ from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath, InputError
 from manikin.core.progress import step
 from manikin.edit.styles import alignment
-from manikin.io.gate import check_output, require_distinct, write_bytes
+from manikin.io.gate import check_folder, check_output, filling, write_bytes
 from manikin.io.names import quoted
 from manikin.workflows.compared_takes import Take, open_take, unit_of
 from manikin.workflows.options import INFER_ALL, CaptureOptions
@@ -80,7 +80,7 @@ def compare(
     if align not in ("auto", *ALIGNMENTS):
         raise InputError(None, f"--align is {quoted(align)}", f"Give auto, {', '.join(ALIGNMENTS)}")
     paths = Path(a), Path(b)
-    targets = _targets(output, paths)
+    targets = _targets(output)
     opened = [open_take(path, options) for path in paths]  # so that a bad file fails at once
     takes = [load() for load in opened]
     names = _shared(takes, paths)
@@ -110,20 +110,17 @@ def compare(
     return result
 
 
-def _targets(output: FilePath | None, inputs: Sequence[Path]) -> list[Path]:
+def _targets(output: FilePath | None) -> list[Path]:
     if output is None:
         return []
     place = Path(output)
     if place.suffix and not place.is_dir():
-        targets = [check_output(place, KINDS)]
-    elif place.exists() and not place.is_dir():
+        return [check_output(place, KINDS)]
+    if place.exists() and not place.is_dir():
         raise InputError(output, "this is a file", f"Name a folder, or end in {', '.join(KINDS)}")
-    else:
-        targets = [place / f"comparison{kind}" for kind in KINDS]
-        for target in targets if place.is_dir() else [place]:
-            check_output(target)
-    require_distinct(targets, inputs)
-    return targets
+    names = [f"comparison{kind}" for kind in KINDS]
+    check_folder(place, names)
+    return [place / name for name in names]
 
 
 def _shared(takes: Sequence[Take], paths: Sequence[Path]) -> list[str]:
@@ -244,6 +241,9 @@ def _write(result: Comparison, targets: Sequence[Path]) -> None:
 
         with step("Drawing"):
             files |= drawn_files(result, drawn)
-    for path, data in files.items():
-        path.parent.mkdir(exist_ok=True)
-        write_bytes(path, data)
+    if len(targets) == 1:
+        write_bytes(targets[0], files[targets[0]])
+    elif targets:
+        with filling(targets[0].parent) as scratch:
+            for path, data in files.items():
+                write_bytes(scratch / path.name, data)

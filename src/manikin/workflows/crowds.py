@@ -10,14 +10,14 @@ from manikin.body.flesh.models import MODELS
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.progress import step
 from manikin.io import limits
-from manikin.io.gate import check_output, require_distinct, write_bytes, write_text
+from manikin.io.gate import check_output, write_bytes, write_text
 from manikin.render.movies import MOVIES, check_movie, write_movie
 from manikin.render.pictures import encoded
 from manikin.synthesis.crowd import recording
 from manikin.synthesis.crowd.crowd import Crowd
 from manikin.synthesis.crowd.filming import Filming, scene_camera
 from manikin.synthesis.crowd.scene import Scene
-from manikin.synthesis.crowd.scene_file import DENSITIES, FARTHEST, read_scene, scene_path
+from manikin.synthesis.crowd.scene_file import DENSITIES, FARTHEST, read_scene
 from manikin.synthesis.crowd.steering.flow import RATE
 from manikin.synthesis.moving.cycles import Cycles
 from manikin.workflows.seeing import GIF_RATE
@@ -73,7 +73,6 @@ def simulate_crowd(
     times = (np.arange(max(round(seconds * rate), 1) + 1) / rate).tolist()
     _check_room(path, count, len(times), size)
     check_movie(path)
-    require_distinct([path], [scene_path(scene), *([library] if library else [])])
     plan, notes = _sized(read_scene(scene), count, density)
     cycles = _cycles(library)
     with blame(scene), step("Gathering the crowd"):

@@ -15,7 +15,7 @@ from manikin.core.mesh import Mesh
 from manikin.core.progress import step, track
 from manikin.edit.puppet import Puppet
 from manikin.io.formats import read_mesh
-from manikin.io.gate import check_output, require_distinct
+from manikin.io.gate import check_output
 from manikin.scan.articulated.model import DeformationModel, learn, prediction_errors
 from manikin.scan.articulated.playing import Learned
 from manikin.scan.articulated.pose_set import PoseSet, pose_set
@@ -56,8 +56,8 @@ def learn_deformation(
     Meshes that do not share their vertices are registered first. `picture` shows the segments.
     """
     check_output(output, [".npz"])
-    outputs = [output] if picture is None else [output, check_output(picture, [".png"])]
-    require_distinct(outputs, meshes)
+    if picture is not None:
+        check_output(picture, [".png"])
     for folder in filter(os.path.isdir, meshes):
         raise InputError(folder, "this is a folder", f"Name its meshes, as {folder}/*.ply")
     kept, held = _split(len(meshes), hold_out)

@@ -4,7 +4,7 @@ from manikin.body.make import make_body
 from manikin.capture.virtual import virtual_markers
 from manikin.core.errors import FilePath, require_seed
 from manikin.io.formats import write_markers
-from manikin.io.gate import filling
+from manikin.io.gate import check_folder, filling
 from manikin.render.film import body_film
 from manikin.synthesis.walk import walk
 from manikin.workflows.animating import Animation, animate
@@ -17,6 +17,7 @@ MARKER_NOISE = 0.0015  # m on each axis
 def demo(folder: FilePath = ".", *, speed: float = 1.3, seed: int = 0) -> Animation:
     """Write demo.trc, noisy markers on a parametric walk; animate it to demo.glb; film demo.gif."""
     require_seed(seed)
+    check_folder(folder, ["demo.trc", "demo.glb", "demo.gif"])
     performer = make_body("male", stature=1.82)
     markers = virtual_markers(
         walk(performer.skeleton, speed, SECONDS), noise=MARKER_NOISE, seed=seed

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from manikin.body.detail import COARSEST, Level, levels_of_detail
+from manikin.body.detail import COARSEST, Level, face_counts, levels_of_detail
 from manikin.core.arrays import LEFT
 from manikin.core.errors import FilePath, InputError
 from manikin.core.mesh import face_areas
 from manikin.core.progress import step
 from manikin.io.formats import write_glb
-from manikin.io.gate import check_output, require_distinct
+from manikin.io.gate import check_output
 from manikin.workflows.loading import body_of, open_body
 
 FEWEST_FACES = 100
@@ -36,18 +36,16 @@ def write_levels(
     With `split`, each level also gets a file of its own: OUTPUT_LOD0.glb and so on.
     """
     target = check_output(output, [".glb"])
-    require_distinct([target], [body])
     if coarsest < FEWEST_FACES:
         cause = f"{coarsest} triangles are too few for a person"
         raise InputError(None, cause, f"Give --coarsest {FEWEST_FACES} or more")
     loaded = body_of(body, open_body(body))
     if not face_areas(loaded.body.mesh.vertices, loaded.body.mesh.faces).any():
         raise InputError(body, "this character has no surface", "Give one with triangles")
+    numbers = range(len(face_counts(len(loaded.body.mesh.faces), coarsest)) if split else 0)
+    files = tuple(check_output(target.with_stem(f"{target.stem}_LOD{n}")) for n in numbers)
     with step("Decimating"):
         levels = levels_of_detail(loaded.body, coarsest)
-    numbers = range(len(levels) if split else 0)
-    files = tuple(check_output(target.with_stem(f"{target.stem}_LOD{n}")) for n in numbers)
-    require_distinct(files, [body])
     width = GAP * np.ptp(loaded.body.mesh.vertices[:, 0])
     places = np.outer(width * np.arange(len(levels)), LEFT)
     write_glb(target, [level.body for level in levels], places=places)

@@ -29,6 +29,7 @@ from manikin.workflows.options import INFER_ALL, CaptureOptions
 if TYPE_CHECKING:
     from manikin.sim.catching.stimuli import Stimulus
 
+TABLES = ("trials.csv", "responses.csv", "stimuli.csv")
 UNCHANGED = "unchanged"
 AIM = np.array([-0.3, 0.2, 0.35])  # m from the keeper's right shoulder
 SEEN_TRIANGLES = 2500  # of the thrower, in the simulated keeper's eyes
@@ -67,7 +68,7 @@ def duel(
 
     changes = _changes(height_cm, turn_deg, delay_ms)
     order = _shuffled(list(changes), repeats, seed)
-    check_folder(output)
+    check_folder(output, [*(f"{name}.glb" for name in changes), *TABLES, "report.html"])
     files, warnings = ([], []) if responses is None else _response_files(Path(responses), order)
     take, body = load_capture(capture, options), adult()
     grounded, notes = on_the_ground(take, Staging(floor=options.floor))
@@ -209,10 +210,6 @@ def _write(
         {"trial": k, "stimulus": n, "file": f"{n}.glb", "release_s": stimuli[n].release}
         for k, n in enumerate(order, 1)
     ]
-    for name, rows in (
-        ("trials", listed),
-        ("responses", result.trials),
-        ("stimuli", result.stimuli),
-    ):
-        write_records(folder / f"{name}.csv", rows)
+    for name, rows in zip(TABLES, (listed, result.trials, result.stimuli), strict=True):
+        write_records(folder / name, rows)
     write_text(folder / "report.html", duel_page(result, body, stimuli, responses))

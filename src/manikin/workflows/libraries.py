@@ -12,6 +12,7 @@ from manikin.core.progress import step, track
 from manikin.core.recording import Recording
 from manikin.io.files import digest, read_text
 from manikin.io.gate import check_output
+from manikin.io.jobs import job
 from manikin.synthesis.graph.transitions import find_transitions
 from manikin.synthesis.library.clips import RATE, Library, LibraryClip, Take
 from manikin.synthesis.library.cutting import SHORTEST_CLIP, clips_of, library_cuts, parts_of
@@ -75,7 +76,8 @@ def build_library(
     target = check_output(output, [".npz"])
     Staging(floor=options.floor)  # refuses an absurd floor once, not for every file
     named = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-    before = read_library(target) if target.exists() and target.stat().st_size else None
+    with job({}):  # of its own, since this output is read in order to be added to
+        before = read_library(target) if target.exists() and target.stat().st_size else None
     grafts = before.grafts if before else ()
     whole = tree_of(grafts, target)
     if tree is not None and (text := read_text(tree)) not in grafts[-1:]:

@@ -14,7 +14,7 @@ from manikin.core.errors import FilePath, InputError
 from manikin.core.extras import require_extra
 from manikin.core.progress import step, track
 from manikin.io.formats import write_glb
-from manikin.io.gate import check_output, require_distinct, write_bytes
+from manikin.io.gate import check_output, write_bytes
 from manikin.io.images import Still, read_still
 from manikin.io.video import Footage
 from manikin.kinematics.forward import forward
@@ -65,11 +65,9 @@ def body_from_photos(
     from manikin.capture.photos.showing import outlined
 
     paths = [front] if side is None else [front, side]
-    outputs = [
-        check_output(output, [".glb"]),
-        *([check_output(picture, [".png"])] if picture else []),
-    ]
-    require_distinct(outputs, paths)
+    check_output(output, [".glb"])
+    if picture:
+        check_output(picture, [".png"])
     _check_person(stature, sex)
     stills = [read_still(path, _LONGEST_SIDE) for path in paths]
     detector, notes = _detector(model_dir)

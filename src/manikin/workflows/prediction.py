@@ -14,7 +14,7 @@ from manikin.core.motion import Motion
 from manikin.core.progress import step
 from manikin.core.recording import Table
 from manikin.io.formats import MOTION_OUTPUTS, TABLE_OUTPUTS, write_glb, write_motion, write_table
-from manikin.io.gate import check_output, require_distinct, write_text
+from manikin.io.gate import check_output, write_text
 from manikin.io.names import quoted, unique
 from manikin.io.numbers import optional_number
 from manikin.kinematics.contacts import GRAVITY
@@ -112,7 +112,7 @@ def predict_gait(
     first |= _pairs(weights, tuple(TERMS))
     changes = [_pairs(each, (*TERMS, *_SETTINGS)) for each in versus]
     settings = [first, *(_changed(first, each) for each in changes)]
-    _check_outputs(output, angles, report, fps, settings)
+    _check_outputs(output, angles, report, fps)
     plans = [_plan(each) for each in settings]
     labels = [", ".join(f"{key}={value}" for key, value in each.items()) for each in changes]
     names = unique([plans[0].species.name, *labels], "Run ")
@@ -163,12 +163,12 @@ def _check_outputs(
     angles: FilePath | None,
     report: FilePath | None,
     fps: float,
-    settings: Sequence[Mapping[str, Any]],
 ) -> None:
     _number({"fps": fps}, "fps", 1, 1000)
     kinds = ((output, MOTION_OUTPUTS), (angles, TABLE_OUTPUTS), (report, (".html", ".htm")))
-    targets = [check_output(path, suffixes) for path, suffixes in kinds if path is not None]
-    require_distinct(targets, [s[key] for s in settings for key in _SETTINGS[:2] if s[key]])
+    for path, suffixes in kinds:
+        if path is not None:
+            check_output(path, suffixes)
 
 
 def _plan(settings: Mapping[str, Any]) -> _Plan:

@@ -8,7 +8,7 @@ from manikin.core.axes import parse_axis, parse_units
 from manikin.core.errors import FilePath, blame
 from manikin.core.mesh import Mesh
 from manikin.io.formats import MESH_OUTPUTS, read_mesh, write_glb, write_mesh
-from manikin.io.gate import check_output, sparing_inputs
+from manikin.io.gate import check_output
 from manikin.render.film import still_film
 from manikin.scan import drift
 from manikin.scan.cleaning import CleanScan, clean_scan
@@ -48,7 +48,8 @@ def fit_body(
     stature: float | None = None,
 ) -> FittedScan:
     """Write the character of a scan. A poor fit gets a picture, by default as OUTPUT.fit.png."""
-    for path, suffixes in (output, [".glb"]), (registered, MESH_OUTPUTS), (picture, [".png"]):
+    drawing = picture or check_output(output, [".glb"]).with_suffix(".fit.png")
+    for path, suffixes in (output, [".glb"]), (registered, MESH_OUTPUTS), (drawing, [".png"]):
         if path is not None:
             check_output(path, suffixes)
     metres_per_unit = None if units is None else parse_units(units)
@@ -57,14 +58,14 @@ def fit_body(
     if space is not None:
         with blame(space):
             prior = learned_prior(read_space(space))
-    with blame(scan), sparing_inputs(output, registered, picture):
+    with blame(scan):
         mesh = read_mesh(scan)
         fit = fit_scan(mesh, metres_per_unit=metres_per_unit, up=up, stature=stature, prior=prior)
     write_glb(output, [fit.body])
     if registered is not None:
         write_mesh(registered, fit.registered)
-    if picture is None and fit.poor:
-        picture = Path(output).with_suffix(".fit.png")
+    if fit.poor:
+        picture = drawing
     if picture is not None:
         write_film(picture, still_film(fit.comparison))
     return FittedScan(fit, None if picture is None else Path(picture), mesh.warnings + fit.warnings)
@@ -73,7 +74,7 @@ def fit_body(
 def clean_mesh(scan: FilePath, output: FilePath, *, faces: int = 50_000) -> CleanScan:
     """Write a scan without its scenery, watertight, and of at most `faces` triangles."""
     check_output(output, MESH_OUTPUTS)
-    with blame(scan), sparing_inputs(output):
+    with blame(scan):
         cleaned = clean_scan(read_mesh(scan), faces)
     write_mesh(output, cleaned.mesh)
     return cleaned
@@ -91,8 +92,7 @@ def register_mesh(
 ) -> RegisteredMesh:
     """Write `source` moved onto `target`, with its own vertex order, triangles and colour."""
     check_output(output, MESH_OUTPUTS)
-    with sparing_inputs(output):
-        moving, fixed = read_mesh(source), read_mesh(target)
+    moving, fixed = read_mesh(source), read_mesh(target)
     for path, mesh in (source, moving), (target, fixed):
         with blame(path):
             drift.normalised(mesh.vertices)

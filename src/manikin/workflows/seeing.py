@@ -12,7 +12,7 @@ from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
 from manikin.io.formats import kinds_of, read_group, read_mesh, read_show
-from manikin.io.gate import check_output, sparing_inputs, write_bytes
+from manikin.io.gate import check_output, write_bytes
 from manikin.render.film import Film, deformed_film, marker_film, show_film, stick_film, still_film
 from manikin.render.movies import MOVIES, check_movie, write_movie
 from manikin.render.pictures import encoded, moving_picture, pose_strip
@@ -48,7 +48,7 @@ def render_file(
         from manikin.workflows.viewer.opening import write_page
 
         return write_page(source, output, look, options)
-    with blame(source), sparing_inputs(output):
+    with blame(source):
         film, notes = film_of(source, look, options)
         return (*notes, *(look.warnings if look else ()), *write_film(output, film))
 

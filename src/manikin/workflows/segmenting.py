@@ -1,6 +1,7 @@
 """Cutting one long take into its behaviours."""
 
 import csv
+import glob
 from dataclasses import dataclass, replace
 from io import StringIO
 from pathlib import Path
@@ -60,7 +61,8 @@ def segment_capture(
     """
     path = Path(capture)
     if output is not None:
-        check_folder(output)
+        earlier = Path(output).glob(f"{glob.escape(path.stem)}.[0-9]*-*.bvh")  # however it is cut
+        check_folder(output, [*_overviews(path), *(file.name for file in earlier)])
     with step("Reading"):
         recording = open_recording(path, options)
         take = load_take(path, options, RATE, recording)
@@ -76,6 +78,10 @@ def segment_capture(
     return found if output is None else _written(found, recording, take, Path(output))
 
 
+def _overviews(capture: Path) -> tuple[str, str]:
+    return f"{capture.stem}.timeline.png", f"{capture.stem}.tags.csv"
+
+
 def _written(found: Segmented, recording: Recording, take: LoadedTake, folder: Path) -> Segmented:
     from manikin.render.pictures import encoded
     from manikin.render.plots import timeline
@@ -83,7 +89,7 @@ def _written(found: Segmented, recording: Recording, take: LoadedTake, folder: P
     path, (motion, start) = take.capture.path, _as_captured(recording, take)
     digits, rate = len(str(len(found.segments))), motion.frame_rate
     edges = [round((time - start) * rate) for time in (found.segments[0].start, *found.cuts)]
-    picture, sidecar, segments = f"{path.stem}.timeline.png", f"{path.stem}.tags.csv", []
+    (picture, sidecar), segments = _overviews(path), []
     with filling(folder) as scratch:
         for k, segment in enumerate(track(found.segments, "Writing")):
             name = f"{k + 1:0{digits}}-{segment.behaviour.replace(' ', '-')}.bvh"

@@ -15,7 +15,7 @@ from manikin.core.motion import Motion
 from manikin.core.progress import step, track
 from manikin.edit.grounding import ground
 from manikin.edit.retarget import with_fingers
-from manikin.io.gate import check_output, require_distinct
+from manikin.io.gate import check_output
 from manikin.io.images import FrameFolder, open_frame_folder
 from manikin.io.video import Footage, open_footage
 from manikin.workflows.loading import RATES, load_capture
@@ -70,7 +70,7 @@ def learn_silhouettes(
     from manikin.capture.silhouettes.learning import learn_model
     from manikin.capture.silhouettes.model import write_model
 
-    require_distinct([check_output(output, [".npz"])], captures)
+    check_output(output, [".npz"])
     if not captures:
         raise InputError(None, "there is nothing to learn from", "Name one capture or more")
     if views is not None and not VIEWS[0] <= views <= VIEWS[1]:

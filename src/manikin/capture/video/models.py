@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from manikin.core.errors import FilePath, InputError
 from manikin.core.progress import step
 from manikin.io.files import user_cache
-from manikin.io.gate import filling
+from manikin.io.gate import filling, write_bytes
+from manikin.io.jobs import name_output
 
 REQUIREMENT = "mediapipe==0.10.21"
 WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
@@ -62,7 +63,8 @@ def _fetch(folder: Path) -> None:
         with zipfile.ZipFile(wheel) as archive:
             for entry in archive.namelist():
                 if Path(entry).name in _SHA256:
-                    (staged / Path(entry).name).write_bytes(archive.read(entry))
+                    write_bytes(staged / Path(entry).name, archive.read(entry))
+                    name_output(folder / Path(entry).name)  # a damaged copy is replaced
 
 
 def _download(into: Path) -> Path:

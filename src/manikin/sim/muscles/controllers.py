@@ -6,6 +6,7 @@ from pathlib import Path
 
 from manikin.core.errors import FilePath, InputError
 from manikin.io.files import user_cache
+from manikin.io.jobs import name_output
 from manikin.sim.muscles.control import Controller, Optimiser
 from manikin.sim.muscles.learning import learn
 from manikin.sim.muscles.model import MuscleModel
@@ -19,7 +20,8 @@ def stored_weights(model: MuscleModel) -> Path:
     folder = user_cache()
     with suppress(OSError):  # whoever writes there reports it
         folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"muscles-{model.fingerprint}.npz"
+    name_output(path := folder / f"muscles-{model.fingerprint}.npz")  # the cache is manikin's
+    return path
 
 
 def choose_controller(

@@ -23,6 +23,7 @@ from manikin.core.progress import step
 from manikin.core.signals import smooth, velocity, without_short_runs
 from manikin.core.standard import JOINT, NAMES
 from manikin.edit.travel import belt_velocity
+from manikin.io.gate import check_folder
 from manikin.kinematics.contacts import GRAVITY
 from manikin.kinematics.forward import forward
 from manikin.workflows.analysis import kinetics, tables
@@ -74,7 +75,7 @@ def analyze(
     if forces is not None and estimate_forces:
         raise InputError(None, "--estimate-forces leaves --forces unused", "Give only one of them")
     if output is not None:
-        tables.check_folder(output, [p for p in (capture, options.static, forces, body) if p])
+        check_folder(output, tables.FILES)
     force_file = None if forces is None else ForceFile.read(forces)
     surface = None if body is None else open_body(body)
     trial = load_trial(capture, options)

@@ -1,6 +1,6 @@
 """An analysis as files in a folder, and as JSON values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,10 @@ from manikin.biomech.columns import Columns, force_columns
 from manikin.biomech.events import standing
 from manikin.biomech.gait import PERCENTS, Curve
 from manikin.core.arrays import Floats
-from manikin.core.errors import FilePath
 from manikin.core.recording import Table
-from manikin.io import gate, numbers
+from manikin.io import numbers
 from manikin.io.formats import write_table
-from manikin.io.gate import check_output, require_distinct, write_text
+from manikin.io.gate import filling, write_text
 from manikin.workflows.analysis.result import SIDE_NAMES, Analysis
 
 TABLES = (
@@ -25,20 +24,12 @@ TABLES = (
 FILES = (*TABLES, "cycles.csv", "events.csv", "report.html")
 
 
-def check_folder(folder: FilePath, inputs: Iterable[FilePath]) -> None:
-    """Fail now if the results cannot go there. Nothing is made yet."""
-    target = gate.check_folder(folder)
-    for name in FILES if target.is_dir() else ():
-        check_output(target / name)
-    require_distinct([target / name for name in FILES], inputs)
-
-
 def write(folder: Path, analysis: Analysis) -> None:
     """Write FILES."""
     from manikin.workflows.analysis.report import report_page
 
     page, tables = report_page(analysis), _tables(analysis)
-    with gate.filling(folder) as scratch:
+    with filling(folder) as scratch:
         for name in TABLES:
             columns = tables[Path(name).stem]
             values = np.column_stack(list(columns.values())).round(6) + 0.0

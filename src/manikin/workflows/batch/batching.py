@@ -1,24 +1,26 @@
 """A batch from its inputs to its summary."""
 
 import os
-import shutil
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from manikin.core.errors import FilePath, InputError
+from manikin.core.interrupts import on_failure
 from manikin.core.progress import track
 from manikin.core.threads import core_count
 from manikin.io.files import digest, noting_reads
-from manikin.io.gate import SCRATCH, check_folder, require_distinct
+from manikin.io.gate import check_folder, enter_as_own, sweep
+from manikin.io.jobs import claim_input
+from manikin.io.ledger import is_listed
 from manikin.io.plain_csv import write_records
 from manikin.workflows.batch.inputs import SUMMARY, gather, inside, result_names
 from manikin.workflows.batch.jobs import JOBS, Settings, suffixes_taken
-from manikin.workflows.batch.tasks import RECEIPTS, Row, Task, receipts
+from manikin.workflows.batch.tasks import RECEIPTS, Row, Task, receipts, unchanged_results
 from manikin.workflows.batch.workers import cluster, locally, remotely
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 
@@ -60,19 +62,26 @@ def batch(
     if any(Path(path).is_dir() and inside(Path(path), folder) for path in given):
         raise InputError(output, "this folder holds the inputs", "Write into another folder")
     files = gather(given, suffixes_taken(job, suffix), folder)
-    require_distinct([folder / SUMMARY], files)
+    for path in files:
+        claim_input(path)
+    names = _names(files, folder, suffix)
+    _check_results(folder, names, is_folder=not suffix)
     with ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(cluster(scheduler))
         flags, notes, warnings = _with_body(flags, folder)
         (folder / RECEIPTS).mkdir(parents=True, exist_ok=True)
-        _sweep(folder)
-        tasks = _tasks(files, folder, suffix, Settings(job, _absolute(options), flags))
+        sweep(folder)
+        settings = Settings(job, _absolute(options), flags)
+        tasks = [
+            Task(os.fsdecode(path), path.absolute(), folder / name, settings)
+            for path, name in zip(files, names, strict=True)
+        ]
         if client is None:
             finished = locally(tasks, processes or core_count())
         else:
             finished = remotely(tasks, client, folder)
         rows = _summarised(tasks, finished, folder / SUMMARY)
-    _sweep(folder)
+    sweep(folder)
     return Batch(rows, Path(output, SUMMARY), notes, warnings)
 
 
@@ -128,7 +137,7 @@ def _absolute(options: CaptureOptions) -> CaptureOptions:
     return replace(options, **paths)
 
 
-def _tasks(files: Sequence[Path], folder: Path, suffix: str, settings: Settings) -> list[Task]:
+def _names(files: Sequence[Path], folder: Path, suffix: str) -> list[str]:
     earlier = {
         receipt["source"]: name
         for receipt in receipts(folder)
@@ -137,34 +146,48 @@ def _tasks(files: Sequence[Path], folder: Path, suffix: str, settings: Settings)
     }
     # An input that lies in the folder keeps its own name from being written over.
     earlier |= {f"input {path}": path.name for path in files if inside(path, folder)}
-    names = result_names(files, suffix, earlier)
-    return [
-        Task(os.fsdecode(path), path.absolute(), folder / name, settings)
-        for path, name in zip(files, names, strict=True)
-    ]
+    return result_names(files, suffix, earlier)
+
+
+def _check_results(folder: Path, names: Sequence[str], is_folder: bool) -> None:
+    """Refuse the whole batch if a result, or the summary, would replace what it should not."""
+    places: dict[Path, Sequence[str]] = {folder: names}
+    if is_folder:
+        from manikin.workflows.analysis.tables import FILES
+
+        places = {folder / name: FILES for name in names}
+    unlisted = {path for path in unchanged_results(folder) if not is_listed(path)}
+    for place, files in [(folder, [SUMMARY]), *places.items()]:
+        check_folder(place, [name for name in files if place / name not in unlisted])
+    for path in sorted(unlisted):  # a release without a ledger wrote them; now workers can tell
+        enter_as_own(path.parent, {path.name: path})
 
 
 def _summarised(
-    tasks: Sequence[Task], finished: Iterator[tuple[Task, Row]], summary: Path
+    tasks: Sequence[Task], finished: Generator[tuple[Task, Row]], summary: Path
 ) -> tuple[Row, ...]:
     """The rows. The summary is kept up to date, with `waiting` for what is not done yet."""
     rows: dict[Path, Row] = {
         task.target: {"file": task.label, "status": "waiting"} for task in tasks
     }
+    before = {task.target: task.receipt_stamp() for task in tasks}
+
+    def cut_short() -> None:
+        for task in tasks:  # a worker may have finished one that it had no time to report
+            if rows[task.target]["status"] == "waiting":
+                fresh = task.receipt_stamp() != before[task.target]
+                rows[task.target] = (fresh and task.receipt_row()) or rows[task.target]
+        write_records(summary, list(rows.values()))
+        sweep(summary.parent)
+
     due = 0.0
-    for _ in track(tasks, "Files"):
-        if (now := time.monotonic()) > due:
-            write_records(summary, list(rows.values()))
-            due = now + max(SUMMARY_EVERY, 20 * (time.monotonic() - now))
-        task, row = next(finished)
-        rows[task.target] = row
-    next(finished, None)  # lets the workers go
-    write_records(summary, list(rows.values()))
+    with on_failure(cut_short), closing(finished):
+        for _ in track(tasks, "Files"):
+            if (now := time.monotonic()) > due:
+                write_records(summary, list(rows.values()))
+                due = now + max(SUMMARY_EVERY, 20 * (time.monotonic() - now))
+            task, row = next(finished)
+            rows[task.target] = row
+        next(finished, None)  # lets the workers go
+        write_records(summary, list(rows.values()))
     return tuple(rows.values())
-
-
-def _sweep(folder: Path) -> None:
-    """Delete the scratch files of workers that were killed."""
-    for path in [*folder.glob(".*"), *folder.glob("*/.*")]:
-        if SCRATCH.fullmatch(path.name):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)

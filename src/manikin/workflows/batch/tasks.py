@@ -13,10 +13,13 @@ from typing import Any
 from manikin.core.errors import InputError, printable
 from manikin.io.files import digest, files_under, noting_reads, read_bytes
 from manikin.io.gate import write_text
+from manikin.io.jobs import job
+from manikin.workflows.batch.inputs import SUMMARY
 from manikin.workflows.batch.jobs import JOBS, Settings
 
 RECEIPTS = ".manikin-batch"
 RECEIPT_VERSION = 1
+COPY_LAG = 0.2  # s by which a result may be newer than its receipt, in a copy of the folder
 Row = dict[str, Any]
 
 
@@ -33,12 +36,34 @@ class Task:
     def receipt(self) -> Path:
         return self.target.parent / RECEIPTS / f"{digest(os.fsencode(self.target.name))}.json"
 
+    def receipt_stamp(self) -> int | None:
+        """When its receipt was written."""
+        return self.receipt.stat().st_mtime_ns if self.receipt.exists() else None
+
+    def receipt_row(self) -> Row | None:
+        return (receipt := _receipt(self.receipt)) and receipt["row"]
+
     def failed(self, error: str) -> Row:
         return {"file": self.label, "status": "failed", "output": "", "error": error}
 
 
 def receipts(folder: Path) -> Iterator[dict[str, Any]]:
     return filter(None, map(_receipt, sorted((folder / RECEIPTS).glob("[!.]*.json"))))
+
+
+def unchanged_results(folder: Path) -> Iterator[Path]:
+    """The files that are as their receipts found them, by size and time, and the summary."""
+    for file in (folder / RECEIPTS).glob("[!.]*.json"):
+        if receipt := _receipt(file):
+            target = folder / Path(receipt["row"]["output"]).name
+            latest = file.stat().st_mtime + COPY_LAG
+            for name, size in receipt["sizes"].items():
+                path = (target if target.is_dir() else folder) / Path(name).name
+                if path.is_file() and path.stat().st_size == size and path.stat().st_mtime < latest:
+                    yield path
+    with suppress(OSError), (folder / SUMMARY).open("rb") as summary:
+        if (folder / RECEIPTS).is_dir() and summary.readline(1000).startswith(b"file,status"):
+            yield folder / SUMMARY
 
 
 def carry_out(task: Task) -> Row:
@@ -51,7 +76,8 @@ def carry_out(task: Task) -> Row:
     try:
         if task.source.is_dir():
             raise InputError(task.source, "this folder has no file for the job", "Check the path")
-        with noting_reads() as read:
+        inputs = {"source": task.source, "settings": list(vars(task.settings).values())}
+        with job(inputs), noting_reads() as read:
             for path in (
                 value for value in astuple(task.settings.options) if isinstance(value, Path)
             ):

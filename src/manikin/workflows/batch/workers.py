@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -15,6 +15,7 @@ from typing import Any
 
 from manikin.core.errors import InputError
 from manikin.core.extras import require_extra
+from manikin.core.interrupts import clean_up_all, on_failure
 from manikin.workflows.batch.tasks import Row, Task, carry_out
 
 CONNECT_WITHIN = 10.0  # s
@@ -24,7 +25,7 @@ _ONE_THREAD = ("MANIKIN_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")
 _DIED = "{}: the process that worked on this file died. It may need more memory."
 
 
-def locally(tasks: Sequence[Task], processes: int) -> Iterator[tuple[Task, Row]]:
+def locally(tasks: Sequence[Task], processes: int) -> Generator[tuple[Task, Row]]:
     """A process that dies takes its pool with it, so what was running is tried again alone."""
     waiting = deque(tasks)
     while waiting:
@@ -38,7 +39,18 @@ def locally(tasks: Sequence[Task], processes: int) -> Iterator[tuple[Task, Row]]
 
 def _pooled(waiting: deque[Task], processes: int, lost: list[Task]) -> Iterator[tuple[Task, Row]]:
     context, running = multiprocessing.get_context("spawn"), dict[Future[Row], Task]()
-    with _threads(processes), ProcessPoolExecutor(processes, context, _bound_to_parent) as pool:
+    others = set(multiprocessing.active_children())
+
+    def stop_workers() -> None:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+            worker.join()
+
+    with (
+        _threads(processes),
+        ProcessPoolExecutor(processes, context, _bound_to_parent) as pool,
+        on_failure(stop_workers),
+    ):
         try:
             while running or waiting:
                 while waiting and len(running) <= processes:
@@ -69,6 +81,7 @@ def _bound_to_parent() -> None:
     def watch() -> None:
         if (parent := multiprocessing.parent_process()) is not None:
             parent.join()
+            clean_up_all()
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -95,7 +108,7 @@ def cluster(address: str) -> Iterator[Any]:
         yield client
 
 
-def remotely(tasks: Sequence[Task], client: Any, folder: Path) -> Iterator[tuple[Task, Row]]:
+def remotely(tasks: Sequence[Task], client: Any, folder: Path) -> Generator[tuple[Task, Row]]:
     """The scheduler gives a dead worker's tasks to the others."""
     from distributed import as_completed
 

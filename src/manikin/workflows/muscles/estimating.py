@@ -58,7 +58,7 @@ def estimate_muscles(
     if output is not None:
         if film == "mp4":
             require_extra("video", "writing an MP4", "av")
-        results.check(output, film, [p for p in (capture, forces, mjcf, options.static) if p])
+        results.check(output, film)
     generic = open_model(model, mjcf)
     from manikin.sim.muscles import drawing
     from manikin.workflows.muscles.subject import Subject

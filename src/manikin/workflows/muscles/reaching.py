@@ -9,7 +9,7 @@ import numpy as np
 
 from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath, InputError, require_seed
-from manikin.io.gate import check_output, require_distinct
+from manikin.io.gate import check_output
 from manikin.render.movies import MOVIES, check_movie, write_movie
 from manikin.workflows.muscles.opening import open_model
 
@@ -86,7 +86,6 @@ def reach_by_muscles(
         raise InputError(None, f"--reaches is {reaches}", f"Give 1 to {MOST_REACHES}")
     if output is not None:
         check_movie(check_output(output, MOVIES))
-        require_distinct([output], [path for path in (mjcf, weights) if path])
     opened = open_model(model, mjcf)
     from manikin.sim.muscles.controllers import choose_controller
 
@@ -118,7 +117,7 @@ def learn_muscles(
     if samples is not None and not SAMPLES[0] <= samples <= SAMPLES[1]:
         raise InputError(None, f"--samples is {samples}", f"Give {SAMPLES[0]} to {SAMPLES[1]}")
     if output is not None:
-        require_distinct([check_output(output, [".npz"])], [mjcf] if mjcf else [])
+        check_output(output, [".npz"])
     opened = open_model(model, mjcf)
     from manikin.sim.muscles import control, controllers, learning, network
 

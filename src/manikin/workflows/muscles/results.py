@@ -12,7 +12,7 @@ from manikin.core.errors import FilePath
 from manikin.core.progress import step
 from manikin.core.recording import Table
 from manikin.io.formats import write_table
-from manikin.io.gate import check_folder, filling, require_distinct, write_bytes, write_text
+from manikin.io.gate import check_folder, filling, write_bytes, write_text
 from manikin.render.movies import write_movie
 from manikin.render.pictures import encoded
 from manikin.workflows.analysis.tables import cycle_rows
@@ -26,11 +26,10 @@ TABLES = tuple(
 PLOTS = ("activations.png", "reserves.png", "groups.png", "muscle_forces.png", "muscle_cycles.png")
 
 
-def check(folder: FilePath, film: str, inputs: Iterable[FilePath]) -> None:
+def check(folder: FilePath, film: str) -> None:
     """Fail now if the results cannot go there. Nothing is made yet."""
     names = *TABLES, *PLOTS, "muscle_cycles.csv", "notes.txt", f"muscles.{film}"
-    require_distinct([Path(folder) / name for name in names], inputs)
-    check_folder(folder)
+    check_folder(folder, names)
 
 
 def write(

@@ -10,7 +10,7 @@ import numpy as np
 from manikin.core.axes import parse_axis, parse_units
 from manikin.core.errors import FilePath, InputError
 from manikin.core.extras import require_extra
-from manikin.io.gate import check_output, require_distinct
+from manikin.io.gate import check_output
 from manikin.render.movies import write_movie
 from manikin.workflows.tracking.request import Request
 from manikin.workflows.tracking.result import OUTPUTS, Tracking, joint_centres, write_result
@@ -54,9 +54,9 @@ def track_video(
     _check(request, silhouette, fit_body)
     if fit_body and output is not None and Path(output).suffix.lower() != ".glb":
         raise InputError(output, "--fit-body makes a body, which only a GLB holds", "Write a .glb")
-    kinds = (output, OUTPUTS), (overlay, [".mp4"])
-    targets = [check_output(path, allowed) for path, allowed in kinds if path is not None]
-    require_distinct(targets, [*request.videos, *filter(None, [calibration, silhouette])])
+    for path, allowed in (output, OUTPUTS), (overlay, [".mp4"]):
+        if path is not None:
+            check_output(path, allowed)
 
     from manikin.workflows.tracking.by_keypoints import by_keypoints
     from manikin.workflows.tracking.overlay import overlaid
