@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from manikin.biomech.force_tables import channels_of
+from manikin.biomech.force_columns import channels_of
 from manikin.core.errors import InputError
 from manikin.core.recording import Table
 from manikin.workflows.analysis.force_file import ForceFile

@@ -13,8 +13,9 @@ import numpy as np
 from manikin.capture.figure import SEGMENT, SEGMENTS, flesh, metres, unsided
 from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath, InputError
-from manikin.core.knowledge import read_toml
+from manikin.core.knowledge import parse_toml, read_toml
 from manikin.core.standard import SIDES
+from manikin.io.files import read_text
 
 FEWEST_OF_A_SUBJECT = 8  # markers; a prefix on fewer belongs to a prop
 
@@ -153,7 +154,7 @@ def catalogue(path: FilePath | None = None) -> Catalogue:
     own = _own_catalogue()
     if path is None:
         return own
-    table, remedy = read_toml(path), "Follow the example in docs/markers.md"
+    table, remedy = parse_toml(read_text(path), path), "Follow the example in docs/markers.md"
     if table.get("version", 1) != 1 or not {"sites", "sets"} & table.keys():
         raise InputError(path, "has no [sites] or [sets] of version 1", remedy)
     try:

@@ -9,8 +9,7 @@ from pathlib import Path
 @contextmanager
 def somewhere_to_cache() -> Iterator[None]:
     """numba tries the install, then the user's cache, and will not compile if both refuse."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    if "NUMBA_CACHE_DIR" in os.environ or _can_make(Path(__file__).parent) or _can_make(Path(home)):
+    if "NUMBA_CACHE_DIR" in os.environ or _can_make(Path(__file__).parent) or _has_user_cache():
         yield
         return
     from tempfile import TemporaryDirectory
@@ -21,6 +20,12 @@ def somewhere_to_cache() -> Iterator[None]:
             yield
         finally:
             del os.environ["NUMBA_CACHE_DIR"]
+
+
+def _has_user_cache() -> bool:
+    from manikin.io.files import user_cache
+
+    return _can_make(user_cache().parent)
 
 
 def _can_make(folder: Path) -> bool:

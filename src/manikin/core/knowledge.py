@@ -8,12 +8,8 @@ from manikin.core.errors import FilePath, InputError
 
 
 def read_toml(path: FilePath) -> dict[str, Any]:
-    """A TOML file's content."""
-    try:
-        return parse_toml(Path(path).read_text(encoding="utf-8-sig", errors="replace"), path)
-    except OSError as error:
-        cause = f"the file cannot be read ({error.strerror})"
-        raise InputError(path, cause, "Check the path") from None
+    """The content of one of manikin's own files. A user's goes through `io.files.read_text`."""
+    return tomllib.loads(Path(path).read_text(encoding="utf-8"))
 
 
 def parse_toml(text: str, path: FilePath) -> dict[str, Any]:

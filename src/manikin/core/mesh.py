@@ -1,5 +1,6 @@
 """Triangle surfaces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ class Mesh:
     uvs: Floats | None = None  # (F, 3, 2) per corner, so seams split no vertex; origin top left
     texture: Pixels | None = None  # (H, W, 3) sRGB; shown in place of `colours`
     lost: tuple[str, ...] = ()  # the pictures and materials that its file names in vain
+    blanks: int = 0  # points that its file stores as NaN, which are left out
 
     def __post_init__(self) -> None:
         require_shape("vertices", self.vertices, None, 3)
@@ -35,15 +37,21 @@ class Mesh:
     @property
     def warnings(self) -> tuple[str, ...]:
         """What to tell the owner of its file."""
-        names = ", ".join(self.lost[:3]) + ", ..." * (len(self.lost) > 3)
-        remedy = "Put it in the mesh's folder, with pictures as PNG or JPEG."
-        return (f"Colour is missing: {names} is absent or unreadable. {remedy}",) * bool(self.lost)
+        blanks = f"Left out {self.blanks:,} of the file's points, which are NaN."
+        return colour_warnings(self.lost) + (blanks,) * bool(self.blanks)
 
     @property
     def volume(self) -> float:
         """m³ inside a closed surface."""
         a, b, c = np.moveaxis(self.vertices[self.faces], 1, 0)
         return float(dot(a, np.cross(b, c)).sum() / 6)
+
+
+def colour_warnings(lost: Sequence[str]) -> tuple[str, ...]:
+    """On the pictures and materials that a file names in vain."""
+    names = ", ".join(lost[:3]) + ", ..." * (len(lost) > 3)
+    remedy = "Put it in the mesh's folder, not as a link, with pictures as PNG or JPEG."
+    return (f"Colour is missing: {names} is absent or unreadable. {remedy}",) * bool(lost)
 
 
 def face_areas(vertices: Floats, faces: Ints) -> Floats:

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manikin.core.arrays import Floats
+from manikin.core.arrays import Floats, Ints
 from manikin.core.errors import InputError
 from manikin.core.face import FACE_UNITS, face_unit
 from manikin.core.signals import interpolate
 from manikin.io import numbers
-from manikin.io.names import quoted, squashed
+from manikin.io.clocks import FRAME_NAMES, TIME_NAMES, Samples, in_order, read_samples
+from manikin.io.headings import Heading
+from manikin.io.names import quoted
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable, line_list
 
 USUAL_RATE = 60.0  # Hz, of phones' face trackers
-_SECONDS = {"time": 1, "times": 1, "t": 1, "seconds": 1, "timestamp": 1, "timeseconds": 1}
-_SECONDS_PER_STEP = _SECONDS | {"timems": 1e-3, "timestampms": 1e-3}
+_LONGEST_STEP = 8.0  # s; keys that were typed may be seconds apart
 _TIMECODE = re.compile(r"(\d{1,2}):(\d\d):(\d\d)[:;](\d{1,3}(?:[.,]\d+)?)")
 
 
@@ -43,17 +45,23 @@ class FaceTake:
 def parse_face_weights(text: str, rate: float | None = None) -> FaceTake | None:
     """None if no column is a face unit's. `rate` (Hz) replaces the file's own clock."""
     sheet = Sheet(text)
-    top = next((r for r, cells in sheet.header() if any(map(_names_unit, cells))), None)
-    if top is None:
+    counts = {row: sum(map(_names_unit, cells)) for row, cells in sheet.header()}
+    if not any(counts.values()):
         return None
-    labels, rows = sheet.cells(top), range(top + 1, len(sheet))
-    columns = {u: c for c, label in enumerate(labels) if (u := face_unit(label)) is not None}
-    values = sheet.columns(rows, list(columns.values()))
-    times, notes = _clock(sheet, top, rate)
-    weights = np.zeros((len(rows), len(FACE_UNITS)))
-    for unit, column in zip(columns, values.T, strict=True):
-        if (known := np.isfinite(column)).any():
-            weights[:, unit] = np.interp(times, times[known], column[known])
+    table = TextTable(sheet, max(counts, key=counts.__getitem__))
+    units = [face_unit(heading.name) for heading in table.headings]
+    columns = {unit: column for column, unit in enumerate(units) if unit is not None}
+    samples = _samples(table, list(columns.values()))
+    times, notes = _times(samples, rate)
+    weights = np.zeros((len(times), len(FACE_UNITS)))
+    for (unit, column), values in zip(columns.items(), samples.values.T, strict=True):
+        if (known := np.isfinite(values)).any():
+            scale = 0.01 if table.headings[column].unit == "%" else 1.0
+            weights[:, unit] = scale * np.interp(times, times[known], values[known])
+    if (blank := np.isnan(samples.values).any(axis=1)).any():
+        notes.append(
+            f"The blank cells on {line_list(samples.lines[blank])} are gaps: bridged them."
+        )
     if weights.max() > 2:
         weights /= 100
         notes.append("Took the face's weights as percentages.")
@@ -63,28 +71,29 @@ def parse_face_weights(text: str, rate: float | None = None) -> FaceTake | None:
 
 
 def _names_unit(label: str) -> bool:
-    return face_unit(label) is not None
+    return face_unit(Heading.parse(label).name) is not None
 
 
-def _clock(sheet: Sheet, top: int, rate: float | None) -> tuple[Floats, list[str]]:
-    keys, rows = [squashed(label) for label in sheet.cells(top)], range(top + 1, len(sheet))
-    column = next((c for c, key in enumerate(keys) if key in (*_SECONDS_PER_STEP, "timecode")), -1)
-    if rate or column < 0:
-        note = f"The face has no time column, so it plays at {USUAL_RATE:g} Hz."
-        times = np.arange(len(rows)) / numbers.frame_rate(rate, USUAL_RATE)
-        return times, [note] if not rate and len(rows) > 1 else []
-    if keys[column] == "timecode":
-        times = _timecodes(sheet, rows, column)
-    else:
-        times = _SECONDS_PER_STEP[keys[column]] * sheet.columns(rows, [column])[:, 0]
-    wrong = np.flatnonzero(~(np.diff(times, prepend=-np.inf) >= 0))
-    if len(wrong):
-        cause = "the time is missing or runs backwards"
-        raise InputError(None, cause, numbers.AGAIN, sheet.lines[rows[wrong[0]]])
-    return times - times[0], []
+def _samples(table: TextTable, columns: list[int]) -> Samples:
+    frame, time, code = table.find(*FRAME_NAMES), table.find(*TIME_NAMES), table.find("timecode")
+    if time is not None or code is None:
+        return read_samples(table, columns, frame, time, longest_step=_LONGEST_STEP)
+    found = table.numbers(columns)
+    times = _timecodes(table.sheet, found.rows, code)
+    raw = Samples(numbers.widened(found.values), None, times, found.lines, table.notes)
+    return in_order(raw, None, np.inf)
 
 
-def _timecodes(sheet: Sheet, rows: range, column: int) -> Floats:
+def _times(samples: Samples, rate: float | None) -> tuple[Floats, list[str]]:
+    if samples.times is not None and not rate:
+        return samples.times - samples.times[0], [*samples.notes]
+    steps = np.arange(len(samples.lines)) if samples.frames is None else samples.frames
+    note = f"The face has no time column, so it plays at {USUAL_RATE:g} Hz."
+    times = (steps - steps[0]) / numbers.frame_rate(rate, USUAL_RATE)
+    return times, samples.notes + [note] * (not rate and len(times) > 1)
+
+
+def _timecodes(sheet: Sheet, rows: Ints, column: int) -> Floats:
     """Seconds, from hours:minutes:seconds:frames. The rate shows where the frames wrap."""
     fields = []
     for row in rows:

@@ -1,5 +1,6 @@
 """OpenSim's tables: MOT and STO."""
 
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -8,10 +9,12 @@ import numpy as np
 from manikin.core.errors import InputError
 from manikin.core.recording import Recording, Table
 from manikin.io import numbers
+from manikin.io.clocks import TIME_NAMES, timed_table
 from manikin.io.files import Source
 from manikin.io.gate import write_text
 from manikin.io.names import squashed
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
 
 
 def read(source: Source) -> Recording:
@@ -24,31 +27,15 @@ def read(source: Source) -> Recording:
         )
     pairs = (row.partition("=") for row in sheet.rows[:end])
     header = {squashed(key): squashed(value) for key, _, value in pairs}
-    table = read_table(sheet, end + 1)
+    labels = sheet.cells(end + 1)
+    labels = labels[0].split() if len(labels) == 1 else labels
+    text = TextTable(sheet, end + 1, labels=labels)
+    table, notes = timed_table(text, text.find(*TIME_NAMES) or 0)
     unsaid = "yes" if "version" not in header and source.path.suffix.lower() == ".mot" else "no"
     in_degrees = header.get("indegrees", unsaid) in ("yes", "y", "true")
     stated = numbers.optional_number(header.get("nrows", ""))
-    notes = numbers.count_notes(stated, len(table.times), source.text)
-    return Recording(
-        Table(table.names, table.times, table.values, in_degrees), "mot", notes=tuple(notes)
-    )
-
-
-def read_table(sheet: Sheet, top: int) -> Table:
-    """The table whose labels, the time's first, are in row `top`."""
-    names = sheet.cells(top)
-    names = names[0].split() if len(names) == 1 else names
-    rows = sheet.last_block(top + 1)
-    values = sheet.numbers(rows, len(names))
-    if np.isfinite(values[:, len(names) :]).any() or len(names) < 2:
-        cause = f"the {len(names)} labels do not match the columns"
-        raise InputError(None, cause, numbers.AGAIN, sheet.lines[top])
-    times = values[:, 0]
-    wrong = np.flatnonzero(~(np.diff(times, prepend=-np.inf) >= 0))
-    if len(wrong):
-        cause = "the time in the first column is missing or runs backwards"
-        raise InputError(None, cause, numbers.AGAIN, sheet.lines[rows[wrong[0]]])
-    return Table(tuple(names[1:]), times, values[:, 1 : len(names)])
+    notes += numbers.count_notes(stated, len(table.times), source.text)
+    return Recording(replace(table, in_degrees=in_degrees), "mot", notes=tuple(notes))
 
 
 def write(path: Path, table: Table) -> None:

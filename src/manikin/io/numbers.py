@@ -11,20 +11,12 @@ from numpy.typing import NDArray
 from manikin.core.arrays import Floats
 from manikin.core.axes import METRES_PER_UNIT
 from manikin.core.errors import InputError, MissingRateError
-from manikin.io.names import quoted, squashed
+from manikin.io.headings import unit_key
+from manikin.io.names import quoted
 
 LARGEST = 1e12  # no measurement is larger, and squares of it are still finite
+NOT_A_NUMBER = r"[-+]?(?:nan(?:\(\w*\))?|inf(?:inity)?|1[.,]#\w+)"  # as C libraries print it
 AGAIN = "Export or copy the file again"
-
-_SPELLED_UNITS = {
-    "millimet": "mm",
-    "centimet": "cm",
-    "decimet": "dm",
-    "met": "m",
-    "inch": "in",
-    "feet": "ft",
-    "foot": "ft",
-}
 
 
 def optional_number(text: str) -> float | None:
@@ -101,9 +93,7 @@ def count_notes(stated: float | None, found: int, text: str) -> list[str]:
 
 def stated_unit(name: str) -> float | None:
     """Metres per unit for "mm", "Millimeters" and the like; None for anything else."""
-    key = squashed(name)
-    short = next((unit for start, unit in _SPELLED_UNITS.items() if key.startswith(start)), key)
-    return METRES_PER_UNIT.get(short)
+    return METRES_PER_UNIT.get("ft" if name.lower() == "foot" else unit_key(name))
 
 
 def frame_rate(override: float | None, stated: float | None) -> float:

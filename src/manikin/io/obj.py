@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -11,9 +11,12 @@ from manikin.core.arrays import Floats, Ints, Pixels
 from manikin.core.errors import InputError
 from manikin.core.mesh import Mesh
 from manikin.io import numbers, textures
+from manikin.io.clouds import seen_points
 from manikin.io.files import Source, find_beside, read_text
 from manikin.io.gate import write_text
 from manikin.io.names import quoted
+
+_BLANK = re.compile(rf"(?:\S++\s++){{0,2}}{numbers.NOT_A_NUMBER}(?!\S)", re.IGNORECASE)
 
 
 @dataclass
@@ -32,6 +35,17 @@ class _Rows:
             cut = [" ".join(text.split()[:width]) for text in self.texts]
             return numbers.number_rows(cut, self.lines, width)
 
+    def points(self) -> Floats:
+        """The same for vertices, with a row of NaN where a coordinate is not a number."""
+        blank = np.array([bool(_BLANK.match(text)) for text in self.texts], bool)
+        if not blank.any():
+            return self.numbers(3)
+        seen = _Rows(list(compress(self.texts, ~blank)), list(compress(self.lines, ~blank)))
+        found = seen.numbers(3)
+        values = np.full((len(blank), found.shape[1]), np.nan)
+        values[~blank] = found
+        return values
+
 
 def read(source: Source) -> Mesh:
     """All objects as one mesh, with the file's vertices in the file's order."""
@@ -41,14 +55,16 @@ def read(source: Source) -> Mesh:
         if kind := rows.get(key.lower()):
             kind.texts.append("".join(rest).strip())
             kind.lines.append(line)
-    values = rows["v"].numbers(3)
+    values = rows["v"].points()
     sizes = np.array([len(text.split()) for text in rows["f"].texts], int)
     if len(sizes) and sizes[-1] < 3 and not source.text.endswith("\n"):
         raise numbers.cut_short(rows["f"].lines[-1])
     corners, polygons = textures.fans(sizes)
     at_line = np.repeat(rows["f"].lines, sizes)
     vertex_of, uv_of = _references(rows["f"].texts)
-    mesh = textures.checked_mesh(values[:, :3], _resolved(vertex_of, at_line, rows["v"])[corners])
+    kept, faces = seen_points(values[:, :3], _resolved(vertex_of, at_line, rows["v"])[corners])
+    values = values[kept]
+    mesh = replace(textures.checked_mesh(values[:, :3], faces), blanks=int((~kept).sum()))
     if values.shape[1] >= 6:
         colours = (
             values[:, 4:7] if values.shape[1] == 7 and (values[:, 3] == 1).all() else values[:, 3:6]

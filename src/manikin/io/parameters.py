@@ -1,13 +1,16 @@
 """A CSV that says, for each of some clips, the value of some named parameters."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.io.files import read_text
+from manikin.io.headings import Heading
 from manikin.io.names import quoted
 from manikin.io.numbers import LARGEST, optional_number
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
 
 Value = float | str  # a number, or the name of a category
 _CLIP_LABELS = ("clip", "file", "filename", "path", "name", "capture", "motion")
@@ -19,29 +22,59 @@ def parse_value(text: str) -> Value:
     return number if number is not None and abs(number) < LARGEST else text.strip().lower()
 
 
-def read_parameters(path: FilePath, clips: Sequence[FilePath]) -> dict[str, list[Value]]:
+def read_parameters(
+    path: FilePath, clips: Sequence[FilePath], notes: list[str] | None = None
+) -> dict[str, list[Value]]:
     """Each parameter's values in the order of `clips`; "" where a cell is empty.
 
     A row names its clip by path, file name or stem. With no such column, rows go in order.
+    `notes` is told of the rows that are left out.
     """
     sheet = Sheet(read_text(path))
     with blame(path):
-        filled = [row for row in range(len(sheet)) if len(sheet.cells(row)) > 1]
-        # A lone cell at the top is a title, unless the table has just the one column.
-        table = [sheet.cells(row) for row in range(filled[0] if filled else 0, len(sheet))]
-        if len(table) < 2:
+        table = TextTable(sheet, _heading_row(sheet, clips))
+        records = table.records()
+        if not records:
             remedy = "Give a header such as 'clip,age', then a row for each clip"
             raise InputError(None, "the table has no rows", remedy)
-        labels = [label.lower() for label in table[0]]
-        rows = [row + [""] * (len(labels) - len(row)) for row in table[1:]]
-        key = _clip_column(labels, rows, clips)
+        labels = [heading.label.lower() for heading in table.headings]
+        key = _clip_column(labels, [cells for _, cells in records], clips)
         if key is not None:
-            rows = [rows[_row_of(clip, [row[key] for row in rows])] for clip in clips]
-        elif len(rows) != len(clips):
-            cause = f"the table has {len(rows)} rows for {len(clips)} clips, and names none of them"
+            named = [cells[key] for _, cells in records]
+            records = [records[_row_of(clip, named)] for clip in clips]
+        elif len(records) != len(clips):
+            count = f"{len(records)} rows for {len(clips)} clips"
+            cause = f"the table has {count}, and names none of them"
             raise InputError(None, cause, "Add a column 'clip' with each file's name")
-    named = [(column, label) for column, label in enumerate(labels) if column != key and label]
-    return {label: [parse_value(row[column]) for row in rows] for column, label in named}
+        if notes is not None:
+            notes += [f"{Path(path).name}: {note}" for note in table.notes]
+        return {
+            _name(heading): [_value(table, cells[column], column, line) for line, cells in records]
+            for column, heading in enumerate(table.headings)
+            if column != key and heading.label
+        }
+
+
+def _heading_row(sheet: Sheet, clips: Sequence[FilePath]) -> int:
+    """The fullest row of words above the first clip. Titles and group names have fewer cells."""
+    fullness = {}
+    for row in range(min(len(sheet), 200)):
+        cells = [cell for cell in sheet.cells(row) if cell]
+        if fullness and any(_likeness(clip, cell) for clip in clips for cell in cells):
+            break
+        if not sheet.is_comment(row):
+            fullness[row] = len(cells) * all(optional_number(cell) is None for cell in cells)
+    return max(fullness, key=fullness.__getitem__, default=0)
+
+
+def _name(heading: Heading) -> str:
+    """Without a unit in brackets: `speed (m/s)` is asked for as `speed`."""
+    return re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]$", "", heading.label).lower()
+
+
+def _value(table: TextTable, cell: str, column: int, line: int) -> Value:
+    value = table.number(cell, column, line)
+    return value if value is not None and abs(value) < LARGEST else cell.lower()
 
 
 def _clip_column(labels: list[str], rows: list[list[str]], clips: Sequence[FilePath]) -> int | None:

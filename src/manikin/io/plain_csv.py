@@ -7,90 +7,200 @@ positions, and the joints' rotations follow as NAME_in_PARENT_qw, _qx, _qy and _
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from manikin.core import rotations as rot
 from manikin.core.arrays import Floats, unit
-from manikin.core.axes import METRES_PER_UNIT, units_name
+from manikin.core.axes import units_name
 from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording, Table
 from manikin.core.skeleton import Skeleton
-from manikin.io import mot, numbers, qualisys, trees
+from manikin.io import numbers, qualisys, trees
+from manikin.io.clocks import FRAME_NAMES, TIME_NAMES, clock_columns, read_samples, timed_table
 from manikin.io.files import Source
 from manikin.io.gate import write_text
-from manikin.io.names import squashed
-from manikin.io.points import marker_recording, markers_of_columns
+from manikin.io.headings import Heading
+from manikin.io.names import quoted
+from manikin.io.points import in_one_unit, marker_recording, markers_of_samples, xyz_columns
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
 from manikin.kinematics.forward import forward
 
-_COORDINATE = re.compile(r"(.+)[_ .:]([xyz])(?:[_ ]?[(\[]?(mm|cm|dm|m|in|ft)[)\]]?)?", re.I)
-_TIME = ("time", "times", "timesec", "timeseconds")
+_COORDINATE = re.compile(r"(.+)[_ .:]([xyz])|([xyz])[_ .:](.+)", re.IGNORECASE)
+_QUATERNION = re.compile(r"(.+)[_ ]q([wxyz])", re.IGNORECASE)
+_FORCE = re.compile(r"force|torque|moment|grf|^[lr]?f\d?$", re.IGNORECASE)
+_NO_POINT = re.compile(r"force|torque|moment|(?<![a-z])(grf|cop|[lr]?[fmp]\d?)(?![a-z\d])", re.I)
+_Groups: TypeAlias = list[tuple[str, list[int | None]]]  # names, each with its columns
 _FORMULA = tuple("=+-@'")  # a spreadsheet would run a cell that starts with one of these
 
 
 def read(source: Source) -> Recording:
     """Markers, a motion or a table, as the labels say. Bare numbers are taken for markers."""
     sheet = Sheet(source.text)
-    rows = sheet.numeric(0)
-    if not rows:
-        raise InputError(None, "there are no rows of numbers", "Check that this is a capture file")
-    labels = [label.removeprefix("'") for label in sheet.cells(rows.start - 1)]
-    if len(labels) < min(len(sheet.cells(rows.start)), 3):
-        return qualisys.read(source)
-    keys = [squashed(label) for label in labels[:2]]
-    frame = 0 if keys[0] in ("frame", "frames") else None
-    time = next((column for column, key in enumerate(keys) if key in _TIME), None)
-    first = (frame is not None) + (time is not None)
-    names, metres = _points(labels[first:])
-    turns = labels[first + 3 * len(names) :]
-    is_motion = bool(names) and len(turns) == 4 * len(names) and turns[0].endswith("_qw")
-    if not names or (turns and not is_motion):
-        if time != 0:
-            cause = "the labels are neither x, y and z of markers nor a table that starts with time"
-            raise InputError(None, cause, "Export it as C3D or TRC", sheet.lines[rows.start - 1])
-        return Recording(
-            replace(mot.read_table(sheet, rows.start - 1), names=tuple(labels[1:])), "csv"
-        )
-    table = sheet.numbers(sheet.last_block(0), len(labels))
-    frames, times = (None if column is None else table[:, column] for column in (frame, time))
-    columns = table[:, first : first + 3 * len(names)]
-    rate = source.rate or (30.0 if is_motion and len(table) == 1 else None)  # a pose needs none
-    markers, notes = markers_of_columns(names, columns, frames, times, None, rate)
-    if not is_motion:
+    table = _headed(sheet)
+    if table is None:
+        return _bare(source, sheet)
+    clock, points = clock_columns(table), _grouped(table.headings, _coordinate, "xyz")
+    turns = _grouped(table.headings, _quaternion, "wxyz")
+    used = {column for _, group in (*points, *turns) for column in group} | {*clock}
+    others = [c for c, heading in enumerate(table.headings) if heading.label and c not in used]
+    if not _are_points(table, points, others, timed=clock[1] is not None):
+        return _table(table)
+    for name, group in points:
+        if None in group:
+            cause = f"{quoted(name.rpartition(':')[2])} has no {'xyz'[group.index(None)]} column"
+            raise InputError(None, cause, "Give each marker x, y and z")
+    names, columns = [name for name, _ in points], _flat(points)
+    rotations = _rotation_columns(names, turns)
+    table.note_unused(others + ([] if rotations else _flat(turns)))
+    samples = read_samples(table, columns + _flat(rotations), *clock)
+    headings = [table.headings[column] for column in columns]
+    placed, metres = in_one_unit(
+        replace(samples, values=samples.values[:, : len(columns)]), headings
+    )
+    count = len(samples.lines)
+    rate = source.rate or (30.0 if rotations and count == 1 else None)  # a pose needs none
+    markers, notes = markers_of_samples(names, placed, None, rate)
+    if not rotations:
         return marker_recording(markers, "csv", metres, notes)
-    quaternions = table[:, len(labels) - len(turns) : len(labels)].reshape(len(table), -1, 4)
-    motion = _motion(markers, turns[::4], quaternions).transformed(scale=metres or 1.0)
-    return Recording(motion, "csv", metres, notes=tuple(notes))
+    quaternions = samples.values[:, len(columns) :].reshape(count, -1, 4)
+    motion = _motion(markers, [stem for stem, _ in rotations], quaternions)
+    return Recording(motion.transformed(scale=metres or 1.0), "csv", metres, notes=tuple(notes))
 
 
-def _points(labels: list[str]) -> tuple[list[str], float | None]:
-    """The names of the leading x, y, z triples, and their unit."""
-    names, metres = [], None
-    for start in range(0, len(labels) - 2, 3):
-        found = [
-            match for label in labels[start : start + 3] if (match := _COORDINATE.fullmatch(label))
-        ]
-        if [match[2].lower() for match in found] != ["x", "y", "z"]:
-            break
-        names.append(found[0][1])
-        metres = METRES_PER_UNIT.get((found[0][3] or "").lower())
-    return names, metres
+def read_table(source: Source) -> Recording | None:
+    """As a table, even if its labels end in x, y and z. None if no column is the time."""
+    table = _headed(Sheet(source.text))
+    return None if table is None or clock_columns(table)[1] is None else _table(table)
 
 
-def _motion(joints: Markers, labels: list[str], quaternions: Floats) -> Motion:
+def _headed(sheet: Sheet) -> TextTable | None:
+    """Under the fullest top row that names a clock or a coordinate."""
+
+    def fullness(cells: list[str]) -> int:
+        headings = map(Heading.parse, cells)
+        named = any(h.key in (*FRAME_NAMES, *TIME_NAMES) or _coordinate(h.name) for h in headings)
+        words = sum(bool(cell) and numbers.optional_number(cell) is None for cell in cells)
+        return words if (named or xyz_columns(cells)) and words > 1 else 0
+
+    top, cells = max(sheet.header(), key=lambda row: fullness(row[1]), default=(0, []))
+    if not fullness(cells):
+        return None
+    above = sheet.cells(top - 1) + [""] * len(cells)
+    starts = xyz_columns(cells)
+    if starts and all(above[start] for start in starts):  # names stand over X, Y and Z
+        cells = [cell or name for cell, name in zip(cells, above, strict=False)]
+        for start in starts:
+            for at, axis in enumerate("xyz", start):
+                unit = Heading.parse(cells[at]).unit or Heading.parse(above[start]).unit
+                cells[at] = f"{Heading.parse(above[start]).name}_{axis}" + f" ({unit})" * bool(unit)
+    return TextTable(sheet, top, labels=cells)
+
+
+def _bare(source: Source, sheet: Sheet) -> Recording:
+    first = next((row for row in range(len(sheet)) if sheet.is_numeric(row)), None)
+    if first is None:
+        raise InputError(None, "there are no rows of numbers", "Check that this is a capture file")
+    labels = sheet.cells(first - 1)
+    worded = sum(bool(cell) and numbers.optional_number(cell) is None for cell in labels)
+    if worded >= len(sheet.cells(first)):
+        raise _unknown_labels(sheet.lines[first - 1])
+    return qualisys.read(source)
+
+
+def _table(table: TextTable) -> Recording:
+    time = clock_columns(table)[1]
+    if time is None:
+        raise _unknown_labels(None)
+    content, notes = timed_table(table, time)
+    return Recording(content, "csv", notes=tuple(notes))
+
+
+def _unknown_labels(line: int | None) -> InputError:
+    cause = "the labels are neither x, y and z of markers nor a table with a time column"
+    return InputError(None, cause, "Head the columns time, NAME_x, NAME_y and NAME_z", line)
+
+
+def _coordinate(name: str) -> tuple[str, str] | None:
+    found = _COORDINATE.fullmatch(name)
+    return found and (found[1] or found[4], found[2] or found[3])
+
+
+def _quaternion(name: str) -> tuple[str, str] | None:
+    found = _QUATERNION.fullmatch(name)
+    return found and (found[1], found[2])
+
+
+def _grouped(
+    headings: Sequence[Heading], split: Callable[[str], tuple[str, str] | None], parts: str
+) -> _Groups:
+    """Each name with the columns of its parts, in any order. A name may come twice."""
+    groups: dict[tuple[str, int], tuple[str, list[int | None]]] = {}
+    uses: Counter[tuple[str, str]] = Counter()
+    for column, heading in enumerate(headings):
+        if found := split(heading.name):
+            name, part = found[0], found[1].lower()
+            key = name.lower(), uses[name.lower(), part]
+            uses[name.lower(), part] += 1
+            groups.setdefault(key, (name, [None] * len(parts)))[1][parts.index(part)] = column
+    return [group for group in groups.values() if group[1].count(None) < len(parts) - 1]
+
+
+def _flat(groups: _Groups) -> list[int]:
+    return [column for _, group in groups for column in group if column is not None]
+
+
+def _are_points(table: TextTable, points: _Groups, others: list[int], timed: bool) -> bool:
+    """Whether it is a file of points, and not a table in which some labels end in x, y and z."""
+    if not points or not timed:
+        return bool(points)
+    headings = [table.headings[column] for column in _flat(points)]
+    if any(heading.unit and not heading.measures("length") for heading in headings):
+        return False
+    names = [name for name, _ in points]
+    if all(map(_NO_POINT.search, names)) and any(map(_FORCE.search, names)):
+        return all(heading.measures("length") for heading in headings)
+    own = tuple(map(str.lower, names))  # such as a point's confidence
+    foreign = [c for c in others if not table.headings[c].name.lower().startswith(own)]
+    return len(foreign) <= max(len(points) // 2, 1) - (len(points) == 1)
+
+
+def _rotation_columns(names: list[str], turns: _Groups) -> _Groups:
+    """Each point's rotation, if all have one, and so are joints."""
+    whole = [(stem, group) for stem, group in turns if None not in group]
+    places, found = {name.lower(): place for place, name in enumerate(names)}, {}
+    for stem, group in whole:
+        key = stem.lower()
+        cuts = [cut.span() for cut in re.finditer("[_ ]in[_ ]", key)]
+        owners = [key, *(key[:a] for a, b in cuts if key[b:] in places)]
+        if owner := next((name for name in owners if name in places), None):
+            found[places[owner]] = stem, group
+    if (
+        found
+        and len(found) < len(names)
+        and any(s.lower() not in places for s, _ in found.values())
+    ):
+        lacking = next(name for place, name in enumerate(names) if place not in found)
+        raise InputError(None, f"{quoted(lacking)} lacks a column of its rotation", numbers.AGAIN)
+    return [found[place] for place in range(len(names))] if len(found) == len(names) else []
+
+
+def _motion(joints: Markers, stems: list[str], quaternions: Floats) -> Motion:
     names, points = joints.names, joints.positions
     if len(points) != len(quaternions) or np.isnan(points).any() or np.isnan(quaternions).any():
         raise InputError(None, "a motion may have no gaps", numbers.AGAIN)
-    places = {f"_in_{name}_qw": place for place, name in enumerate(names)}
-    listed = [places.get(label[len(name) :], -1) for name, label in zip(names, labels, strict=True)]
+    places = {name.lower(): place for place, name in enumerate(names)}
+    above = (stem[len(name) + len("_in_") :] for name, stem in zip(names, stems, strict=True))
+    listed = [places.get(name.lower(), -1) for name in above]
     order, parents = trees.parents_first(listed)
     points, rotations = points[:, order], unit(quaternions[:, order])
     tree = Skeleton(tuple(names[j] for j in order), parents, *np.zeros((2, len(names), 3)))

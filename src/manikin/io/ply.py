@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from manikin.core.arrays import Floats, Ints
+from manikin.core.arrays import Bools, Floats, Ints
 from manikin.core.errors import InputError
 from manikin.core.mesh import Mesh
 from manikin.io import numbers, textures
+from manikin.io.clouds import seen_points
 from manikin.io.files import Source, find_beside
 from manikin.io.gate import write_bytes
 from manikin.io.names import quoted
@@ -23,6 +24,7 @@ _TYPES = {
     **{"int8": "i1", "uint8": "u1", "int16": "i2", "uint16": "u2", "int32": "i4", "uint32": "u4"},
     **{"float": "f4", "double": "f8", "float32": "f4", "float64": "f8"},
 }
+_BLANK = re.compile(numbers.NOT_A_NUMBER.encode(), re.IGNORECASE)
 _FULL_COLOUR = {"u1": 255, "u2": 65535}
 
 
@@ -39,6 +41,11 @@ class _Element:
             if all(len(self.types.get(name, ())) == 1 for name in names):
                 return np.stack([self.values[name] for name in names], axis=1)
         return None
+
+    def keep(self, rows: Bools) -> None:
+        """Leave the other rows out of the plain properties."""
+        for name in (name for name, kinds in self.types.items() if len(kinds) == 1):
+            self.values[name] = self.values[name][rows]
 
     def colours(self) -> Floats | None:
         """(count, 3) from 0 to 1."""
@@ -58,12 +65,15 @@ def read(source: Source) -> Mesh:
     key = next((key for key in ("vertex_indices", "vertex_index") if key in face.sizes), "")
     corners, polygons = textures.fans(face.sizes.get(key, np.zeros(0, int)))
     faces = np.nan_to_num(face.values.get(key, np.zeros(0)), nan=-1).astype(np.int64)[corners]
-    mesh = textures.checked_mesh(np.zeros((0, 3)) if points is None else points, faces)
+    points = np.zeros((0, 3)) if points is None else points
+    kept, faces = seen_points(points, faces)
+    mesh = textures.checked_mesh(points[kept], faces)
+    vertex.keep(kept)
     colours = vertex.colours()
     if colours is None and (flat := face.colours()) is not None:
         colours = np.full(mesh.vertices.shape, 0.8)
         colours[faces] = flat[polygons, None]
-    mesh = replace(mesh, colours=colours)
+    mesh = replace(mesh, colours=colours, blanks=int((~kept).sum()))
 
     uvs = vertex.first("s t", "u v", "texture_u texture_v")
     uvs = None if uvs is None else uvs[faces]
@@ -109,7 +119,8 @@ def _elements(source: Source) -> tuple[dict[str, _Element], list[str]]:
     body, order = data[end.end() :], ">" if "big" in storage else "<"
     if storage == "ascii":  # as doubles, it reads just like a binary file
         try:
-            body = np.array(body.replace(b",", b".").split(), "<f8").tobytes()
+            words = _BLANK.sub(b"nan", body) if b"#" in body or b"(" in body else body
+            body = np.array(words.replace(b",", b".").split(), "<f8").tobytes()
         except ValueError:
             raise InputError(None, "the data holds something that is no number", AGAIN) from None
     at = 0

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.recording import Recording
 from manikin.io import limits
+from manikin.io.clocks import Samples
+from manikin.io.headings import Heading
 from manikin.io.names import unique
 from manikin.io.numbers import frame_rate, rate_of_times
 
@@ -47,7 +50,7 @@ def marker_recording(
     positions = np.where(seen, markers.positions, np.nan) * (metres_per_unit or 1.0)
     outputs = raw.select(np.flatnonzero(computed)) if computed.any() else None
     if outputs is not None:
-        listed = ", ".join(outputs.names[:3])
+        listed = ", ".join(name.rpartition(":")[2] for name in outputs.names[:3])
         notes = [*notes, f"Left out {computed.sum()} points that a model computed ({listed}...)."]
     content = replace(markers, positions=positions)
     return Recording(content, format, metres_per_unit, notes=tuple(notes), model_outputs=outputs)
@@ -86,53 +89,63 @@ def _computed(names: Sequence[str], declared: Collection[str]) -> Bools:
     return np.array(verdicts, bool)
 
 
-def markers_of_columns(
-    names: Sequence[str],
-    columns: Floats,
-    frames: Floats | None,
-    times: Floats | None,
-    stated_rate: float | None,
-    rate: float | None,
+def markers_of_samples(
+    names: Sequence[str], samples: Samples, stated_rate: float | None, rate: float | None
 ) -> tuple[Markers, list[str]]:
-    """Markers from x, y, z columns and the clock columns, if any; and what was repaired."""
+    """Markers from x, y, z columns and their clock, if any; and what was left out or repaired."""
+    columns, frames, times, notes = samples.values, samples.frames, samples.times, [*samples.notes]
     filled = np.flatnonzero(np.isfinite(columns).any(axis=0))
     count = max(len(names), filled[-1] // 3 + 1 if len(filled) else 0)
     limits.require_room(len(columns), count, columns.size)
-    positions = np.full((len(columns), 3 * count), np.nan)
-    positions[:, : columns.shape[1]] = columns[:, : 3 * count]
-    notes = []
-    if count > len(names):
-        notes.append(f"{count - len(names)} markers have no label: they are numbered by column.")
-    if frames is None or not np.isfinite(frames).all():
-        frames = np.arange(1, len(columns) + 1, dtype=np.float64)
-    rows = _rows_of_frames(frames)
+    rows = _places_in_time(frames, times, len(columns))
     if rows[-1] >= len(rows):
         limits.require_room(rows[-1] + 1, count, columns.size)
-        notes.append(f"The frame numbers skip {rows[-1] + 1 - len(rows)} frames: these are gaps.")
-        spread = np.full((rows[-1] + 1, 3 * count), np.nan)
-        spread[rows] = positions
-        positions = spread
-    if times is not None and np.isfinite(times).all():
+        clock = "times" if frames is None else "frame numbers"
+        notes.append(f"The {clock} skip {rows[-1] + 1 - len(rows)} frames: these are gaps.")
+    positions = np.full((rows[-1] + 1, 3 * count), np.nan)
+    positions[rows, : columns.shape[1]] = columns[:, : 3 * count]
+    if count > len(names):
+        notes.append(f"{count - len(names)} markers have no label: they are numbered by column.")
+    if times is not None:
         times = np.interp(np.arange(len(positions)), rows, times)
         stated_rate = _agreed_rate(stated_rate, times, [] if rate else notes)
-    hz = frame_rate(rate, stated_rate)
-    timed = times is not None and np.isfinite(times[0]) and hz == stated_rate
-    start = float(times[0] if timed and times is not None else (frames[0] - 1) / hz)
+    hz, first = frame_rate(rate, stated_rate), 1 if frames is None else int(frames[0])
+    start = float(times[0] if times is not None and hz == stated_rate else (first - 1) / hz)
     labels = unique([*names, *[""] * (count - len(names))], UNLABELLED)
-    shaped = positions.reshape(len(positions), count, 3)
-    return Markers(labels, shaped, hz, int(frames[0]), start), notes
+    return Markers(labels, positions.reshape(len(positions), count, 3), hz, first, start), notes
 
 
-def _rows_of_frames(frames: Floats) -> Ints:
-    """The row of each frame number. Steady steps of any size mean that no frame is missing."""
-    steps = np.diff(np.round(frames))
-    if len(steps) and steps.min() == 1 and np.median(steps) == 1:
-        return np.concatenate([[0], np.cumsum(steps)]).astype(int)
-    return np.arange(len(frames))
+def in_one_unit(samples: Samples, headings: Sequence[Heading]) -> tuple[Samples, float | None]:
+    """With every length in the commonest unit of the `headings`, and that unit in metres."""
+    stated = [heading.scale("length") for heading in headings if heading.measures("length")]
+    if len(set(stated)) < 2:
+        return samples, next(iter(stated), None)
+    metres = mode(stated)
+    factors = np.ones(samples.values.shape[1])
+    for place, heading in enumerate(headings):
+        factors[place] = heading.scale("length") / metres if heading.measures("length") else 1
+    marks_gap = np.abs(samples.values) >= _CORTEX_GAP
+    return replace(samples, values=np.where(marks_gap, np.nan, samples.values * factors)), metres
+
+
+def _places_in_time(frames: Floats | None, times: Floats | None, count: int) -> Ints:
+    """The frame of each row, from 0. Steady steps of any size mean that no frame is missing."""
+    clock = times if frames is None else frames
+    if clock is None or count < 3 or not (usual := np.median(steps := np.diff(clock))) > 0:
+        return np.arange(count)
+    skips = steps > 1.75 * usual
+    # Coarsely rounded times take a long step every few rows.
+    if (steps.min() < usual) if frames is not None else skips.mean() > 0.1:
+        return np.arange(count)
+    strides = np.where(skips, np.round(steps / steps[~skips].mean()), 1)
+    limits.require_at_most(strides.sum(), limits.FRAMES, "frames")
+    return np.concatenate([[0], np.cumsum(strides)]).astype(int)
 
 
 def _agreed_rate(stated: float | None, times: Floats, notes: list[str]) -> float | None:
     measured = rate_of_times(times)
+    if measured == 1 and stated != 1:  # these times count frames
+        measured = None
     if stated is None or stated <= 0 or measured is None:
         return stated if stated and stated > 0 else measured
     span = times[-1] - times[0]
@@ -143,6 +156,11 @@ def _agreed_rate(stated: float | None, times: Floats, notes: list[str]) -> float
 
 
 def xyz_columns(axes: Sequence[str]) -> list[int]:
-    """Where X, Y, Z starts in a row of axis labels."""
-    letters = [axis.upper() for axis in axes]
+    """Where X, Y, Z starts in a row of axis labels, which may be numbered or have units."""
+    letters = [Heading.parse(axis).name.upper().rstrip("0123456789") for axis in axes]
     return [at for at in range(len(letters)) if letters[at : at + 3] == ["X", "Y", "Z"]]
+
+
+def triples(starts: Sequence[int]) -> list[int]:
+    """The x, y and z columns that begin at `starts`."""
+    return [start + axis for start in starts for axis in range(3)]

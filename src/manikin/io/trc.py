@@ -1,6 +1,7 @@
 """TRC marker files, as Cortex, OpenSim, OpenCap and Pose2Sim write them."""
 
 import re
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
@@ -11,71 +12,107 @@ from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.recording import Recording
 from manikin.io import numbers
+from manikin.io.clocks import Samples, clock_columns, samples_of
 from manikin.io.files import Source
 from manikin.io.gate import write_text
 from manikin.io.names import squashed, without
-from manikin.io.points import marker_recording, markers_of_columns
+from manikin.io.points import (
+    in_one_unit,
+    marker_recording,
+    markers_of_samples,
+    triples,
+    xyz_columns,
+)
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
+
+_NAMES_ROW = re.compile(r"\W*frame\b|.{0,80}[\t,;]\W*frame ?#", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Where a file's markers are."""
+
+    labels: list[str]  # one for each headed column
+    names: list[str]
+    columns: list[int]  # x, y and z of each name
+    plain: bool  # frame, time and then nothing but markers
 
 
 def read(source: Source) -> Recording:
     """The markers, in metres if the header names a unit."""
     sheet = Sheet(source.text)
-    top = next((r for r, _ in sheet.header() if re.match(r"\W*frame\b", sheet.rows[r], re.I)), None)
+    top = next((row for row, _ in sheet.header() if _NAMES_ROW.match(sheet.rows[row])), None)
     if top is None:
         cause = "the TRC header has no 'Frame#' row of marker names"
         raise InputError(None, cause, "Check that this is a whole TRC file")
-    header = _header(sheet, top)
-    names = _names(sheet, top)
-    rows = sheet.last_block(top + 1)
-    table = sheet.numbers(rows, 2 + 3 * len(names))
+    header, layout = _header(sheet, top), _layout(sheet, top)
+    start = top + 1 + bool(xyz_columns(sheet.words(top + 1)))
+    table = TextTable(sheet, top, labels=layout.labels, start=start)
+    samples = _samples(table, layout)
+    samples, metres = in_one_unit(samples, [table.headings[column] for column in layout.columns])
     stated_count = numbers.optional_number(header.get("numframes", ""))
-    last = len(sheet.cells(rows[-1]))
-    if (stated_count or 0) > len(rows) and source.text[-1] != "\n" and (last - 2) % 3:
-        raise numbers.cut_short(sheet.lines[rows[-1]])
+    ends_in_row = sheet.unfinished and samples.lines[-1] == sheet.lines[-1] and layout.plain
+    whole = (stated_count or 0) <= len(samples.lines) or len(sheet.cells(len(sheet) - 1)) % 3 == 2
+    if ends_in_row and not whole:
+        raise numbers.cut_short(sheet.lines[-1])
     stated_rate = numbers.optional_number(header.get("datarate", ""))
+    markers, notes = markers_of_samples(layout.names, samples, stated_rate, source.rate)
+    notes += numbers.count_notes(stated_count, len(samples.lines), source.text)
+    metres = metres or numbers.stated_unit(header.get("units", ""))
+    return marker_recording(markers, "trc", metres, notes)
+
+
+def _layout(sheet: Sheet, top: int) -> _Layout:
+    labels, starts = sheet.cells(top), xyz_columns(sheet.cells(top + 1))
+    labels = labels[0].split() if len(labels) == 1 else labels  # spaces, though the data has tabs
+    aligned = bool(starts) and starts[0] > 0 and starts[-1] < len(labels)
+    aligned = aligned and all(labels[at] and not any(labels[at + 1 : at + 3]) for at in starts)
+    plain = not aligned or starts == list(range(2, len(labels), 3))
+    if plain:
+        names = _names(sheet, top, labels[2:])
+        count = max(len(names), len(xyz_columns(sheet.words(top + 1))))
+        starts, labels = list(range(2, 2 + 3 * count, 3)), labels[:2]
+    else:
+        names = [labels[start] for start in starts]
+        labels = ["" if column in starts else label for column, label in enumerate(labels)]
+    columns = triples(starts)
+    return _Layout(labels + [""] * (max([1, *columns]) + 1 - len(labels)), names, columns, plain)
+
+
+def _samples(table: TextTable, layout: _Layout) -> Samples:
+    columns, width = layout.columns, max(table.widest(), len(layout.labels))
+    frame, time = (0, 1) if layout.plain else clock_columns(table)
+    clock = [column for column in (frame, time) if column is not None]
+    table.note_unused({c for c, label in enumerate(layout.labels) if label} - {*clock})
+    found = table.numbers([*clock, *columns], range(len(layout.labels), width), width)
+    spare = found.columns[len(clock) + len(columns) :]
+    strays = np.isfinite(found.of(spare[::3])).any(axis=0).sum()
+    if len(layout.names) <= 3 and len(spare) >= 3:
+        return samples_of(table, found, columns + spare, frame, time)
     # Cortex appends the reflections that nobody labelled, past the columns that it heads.
-    width = 2 + max(3 * len(names), len(_words(sheet, top + 1)) * (rows.start > top + 1))
-    strays = np.isfinite(table[:, width::3]).any(axis=0).sum() if len(names) > 3 else 0
-    markers, notes = markers_of_columns(
-        names,
-        table[:, 2 : width if strays else None],
-        table[:, 0],
-        table[:, 1],
-        stated_rate,
-        source.rate,
-    )
-    if strays:
-        notes.append(f"Left out {strays} unlabelled trajectories past the last heading.")
-    notes += numbers.count_notes(stated_count, len(rows), source.text)
-    return marker_recording(markers, "trc", numbers.stated_unit(header.get("units", "")), notes)
-
-
-def _words(sheet: Sheet, row: int) -> list[str]:
-    return [word for cell in sheet.cells(row) for word in cell.split()]
+    samples = samples_of(table, found, columns, frame, time)
+    note = f"Left out {strays} unlabelled trajectories past the last heading."
+    return replace(samples, notes=samples.notes + [note] * bool(strays))
 
 
 def _header(sheet: Sheet, top: int) -> dict[str, str]:
     for row in range(top - 1):
-        keys = [squashed(word) for word in _words(sheet, row)]
+        keys = [squashed(word) for word in sheet.words(row)]
         if "datarate" in keys:
-            values = _words(sheet, row + 1)
+            values = sheet.words(row + 1)
             if len(sheet.cells(row + 1)) == len(keys):
                 values = sheet.cells(row + 1)  # a blank cell keeps its place
             return dict(zip(keys, values, strict=False))
     return {}
 
 
-def _names(sheet: Sheet, top: int) -> list[str]:
-    cells = sheet.cells(top)
-    if len(cells) == 1:  # spaces in the header, though the data has tabs
-        cells = cells[0].split()
-    cells = cells[2:]
+def _names(sheet: Sheet, top: int, cells: list[str]) -> list[str]:
     if not any(cell for place, cell in enumerate(cells) if place % 3):
         return cells[::3]
     if sheet.separator in (None, " ") and "   " in sheet.rows[top]:
         wide = re.split(r" {3,}", sheet.rows[top].split(None, 2)[-1].strip())
-        if 3 * len(wide) == len(_words(sheet, top + 1)):
+        if 3 * len(wide) == len(sheet.words(top + 1)):
             return wide  # names that hold single spaces
     return [cell for cell in cells if cell]
 

@@ -2,52 +2,80 @@
 
 import re
 from dataclasses import replace
-from statistics import mode
 
 from manikin.core.errors import InputError
 from manikin.core.recording import Event, Recording
 from manikin.io import numbers
+from manikin.io.clocks import clock_columns, read_samples
 from manikin.io.files import Source
-from manikin.io.names import squashed
-from manikin.io.points import marker_recording, markers_of_columns, xyz_columns
+from manikin.io.points import (
+    in_one_unit,
+    marker_recording,
+    markers_of_samples,
+    triples,
+    xyz_columns,
+)
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
 
-_TITLE = re.compile(r"\W*trajectories\W*", re.IGNORECASE)
+_BLOCKS = "trajectories|devices|model outputs|joints|segments|events|analog|force plates"
+_TITLE = re.compile(rf"\W*({_BLOCKS})\W*", re.IGNORECASE)
+_RATE = re.compile(r"\W*\d[\d.,]*(\W+Hz)?\W*", re.IGNORECASE)
 
 
 def read(source: Source) -> Recording:
     """The markers and events. Other blocks, such as Devices, are passed over."""
     sheet = Sheet(source.text)
-    title = next((row for row, text in enumerate(sheet.rows) if _TITLE.fullmatch(text)), len(sheet))
-    below = range(title + 3, title + 20)
-    heading = next((row for row in below if xyz_columns(sheet.cells(row))), len(sheet))
-    axes = sheet.cells(heading)
-    starts = xyz_columns(axes)
-    if not starts:
+    blocks = _blocks(sheet)
+    rows = blocks.get("trajectories", range(0))
+    heading = next((row for row in rows[2:20] if xyz_columns(sheet.cells(row))), None)
+    if heading is None:
         cause = "this Vicon export has no whole Trajectories block"
         raise InputError(None, cause, "Export it again with Trajectories ticked")
-    labels = sheet.cells(heading - 1)
+    starts, labels = xyz_columns(sheet.cells(heading)), sheet.cells(heading - 1)
     names = ["".join(labels[column : column + 1]) for column in starts]
     if sheet.separator is None:
         names = labels  # blank cells left no trace
-    rows = sheet.numeric(heading + 1)
-    table = sheet.numbers(rows, len(axes))
-    stated_rate = numbers.optional_number(sheet.cells(title + 1)[0])
-    columns = table[:, [start + axis for start in starts for axis in range(3)]]
-    markers, notes = markers_of_columns(names, columns, table[:, 0], None, stated_rate, source.rate)
-    units = [unit for unit in map(numbers.stated_unit, sheet.cells(heading + 1)) if unit]
-    recording = marker_recording(markers, "vicon", mode(units) if units else None, notes)
-    return replace(recording, events=_events(sheet))
+    table, columns = TextTable(sheet, heading, stop=rows.stop), triples(starts)
+    frame, time = clock_columns(table)
+    samples = read_samples(table, columns, frame or 0, time)
+    samples, metres = in_one_unit(samples, [table.headings[column] for column in columns])
+    stated_rate = numbers.optional_number("".join(sheet.words(rows.start + 1)[:1]))
+    markers, notes = markers_of_samples(names, samples, stated_rate, source.rate)
+    events = _events(sheet, blocks.get("events", range(0)), notes)
+    return replace(marker_recording(markers, "vicon", metres, notes), events=events)
 
 
-def _events(sheet: Sheet) -> tuple[Event, ...]:
-    title, events = sheet.find("events"), []
-    if title is not None and [squashed(c) for c in sheet.cells(title + 2)[1:3]] == [
-        "context",
-        "name",
-    ]:
-        for cells in map(sheet.cells, range(title + 3, len(sheet))):
-            if len(cells) < 4 or (time := numbers.optional_number(cells[3])) is None:
-                break
-            events.append(Event(time, cells[2], cells[1]))
+def _blocks(sheet: Sheet) -> dict[str, range]:
+    """Each block's rows, from its title. A title that comes again at once continues its block."""
+    titles: dict[int, str] = {}
+    for row, text in enumerate(sheet.rows):
+        if sheet.is_numeric(row) or len(cells := sheet.cells(row)) > 2:
+            continue
+        known = _TITLE.fullmatch(text)
+        rate_follows = row + 1 < len(sheet) and _RATE.fullmatch(" ".join(sheet.cells(row + 1)))
+        headed = not any(map(sheet.is_numeric, range(row + 2, min(row + 4, len(sheet)))))
+        name = known[1].lower() if known else "".join(cells)
+        if (known or (rate_follows and headed)) and name != titles.get(max(titles, default=0)):
+            if name == "trajectories" and name in titles.values():
+                cause = "a second Trajectories block starts here"
+                raise InputError(None, cause, "Keep one take in a file", sheet.lines[row])
+            titles[row] = name
+    stops = [*list(titles)[1:], len(sheet)]
+    return {
+        name: range(row, stop) for (row, name), stop in zip(titles.items(), stops, strict=False)
+    }
+
+
+def _events(sheet: Sheet, rows: range, notes: list[str]) -> tuple[Event, ...]:
+    if len(rows) < 4:
+        return ()
+    table, events = TextTable(sheet, rows[2], stop=rows.stop), []
+    context, name, time = (table.find(key) for key in ("context", "name", "time"))
+    if context is None or name is None or time is None:
+        notes.append("Left out the events, which lack a Context, Name or Time column.")
+        return ()
+    for line, cells in table.records(numeric=[time], runs_on=True):
+        events.append(Event(table.required(cells, time, line), cells[name], cells[context]))
+    notes += table.notes
     return tuple(sorted(events, key=lambda event: event.time))

@@ -13,6 +13,7 @@ from manikin.core.arrays import Floats
 from manikin.core.errors import InputError
 from manikin.core.recording import Table
 from manikin.io.formats import read_recording
+from manikin.io.headings import Heading
 from manikin.workflows.loading import open_recording
 from manikin.workflows.options import CaptureOptions
 
@@ -21,6 +22,7 @@ _NOT_ANGLES = re.compile(
     r"(_t[xyz]|_beta|_speed|^frames?|^estimated|^(valid|tracked|contact)_[lr])$"
 )
 _UNITS = {r"_moment|torque": "N·m", r"force.*_p[xyz]$": "m", r"force": "N", r"_power$": "W"}
+_QUANTITIES = {"°": "angle", "m": "length", "N": "force", "N·m": "moment"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +86,13 @@ def _from_table(path: Path, table: Table, remarks: Sequence[str]) -> Take:
     if np.ptp(times) > LONGEST:
         raise InputError(path, "the time runs for over an hour", "Give it in seconds, or cut it")
     columns: dict[str, Floats] = {}
+    angles = []  # that state no unit
     for label, values in zip(table.names, table.values[rows].T, strict=True):
-        name = _column_name(label)
-        if not _NOT_ANGLES.search(name) and np.isfinite(values).any():
-            columns.setdefault(name, values)
-    notes, angles = list(remarks), [name for name in columns if unit_of(name) == "°"]
+        name, scale = _column(Heading.parse(label))
+        if name not in columns and not _NOT_ANGLES.search(name) and np.isfinite(values).any():
+            columns[name] = values * (scale or 1.0)
+            angles += [name] * (scale is None and unit_of(name) == "°")
+    notes = list(remarks)
     largest = max((np.nanmax(np.abs(columns[name])) for name in angles), default=np.inf)
     if not table.in_degrees and largest < 2 * np.pi and any(map(_is_joint, angles)):
         notes.append("Took the angles for radians.")
@@ -100,10 +104,18 @@ def _from_table(path: Path, table: Table, remarks: Sequence[str]) -> Take:
     return Take(times, columns, notes)
 
 
+def _column(heading: Heading) -> tuple[str, float | None]:
+    """Its name, and what brings it to the unit of `unit_of` if it states its own."""
+    name, quantity = _column_name(heading.name), _QUANTITIES.get(unit_of(heading.name.lower()), "")
+    if quantity and heading.measures(quantity):
+        return name, heading.scale(quantity) * (180 / np.pi if quantity == "angle" else 1)
+    return _column_name(heading.label), None
+
+
 def _column_name(label: str) -> str:
-    """OpenSim's states are named /jointset/JOINT/NAME/value, and others add a unit."""
+    """OpenSim's states are named /jointset/JOINT/NAME/value."""
     name = re.sub(r"^/.*/([^/]+)/value$", r"\1", label.strip().lower()).replace("/speed", "_speed")
-    return "_".join(re.sub(r"[ _]*[(\[]?(\b|(?<=_))(deg|degrees|rad)[)\]]?$", "", name).split())
+    return "_".join(name.split())
 
 
 def _is_joint(name: str) -> bool:

@@ -84,7 +84,8 @@ def gather(
         files.pop(os.path.realpath(path), None)
     found, warnings = list(files.values()), []
     for path in *given, *sidecars:
-        found, missing = _labelled(found, path, everywhere=path in given)
+        rows = sidecar.read_sidecar(path, warnings)
+        found, missing = _labelled(found, rows, path, everywhere=path in given)
         if missing and path in named:
             warnings.append(f"{path.name} has rows for no capture here: {', '.join(missing[:5])}.")
     return found, ignored, warnings
@@ -96,10 +97,10 @@ def _sidecars_in(folder: Path) -> list[Path]:
 
 
 def _labelled(
-    files: list[SourceFile], path: Path, *, everywhere: bool
+    files: list[SourceFile], rows: list[Label], path: Path, *, everywhere: bool
 ) -> tuple[list[SourceFile], list[str]]:
     """The files, those still without rows given this sidecar's; and the names that fit none."""
-    rows, used, labelled = sidecar.read_sidecar(path), set[Label](), []
+    used, labelled = set[Label](), []
     by_stem: dict[str, list[Label]] = {}
     for row in rows:
         by_stem.setdefault(sidecar.first_word(row.file), []).append(row)

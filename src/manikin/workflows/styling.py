@@ -37,14 +37,15 @@ def blend(
     """
     if len(captures) < 2:
         raise InputError(None, "a blend needs at least two clips", "Name more")
-    wanted, table = _wanted(where), _table(params, captures)
+    notes: list[str] = []
+    wanted, table = _wanted(where), _table(params, captures, notes)
     files = [] if params is None or isinstance(params, Mapping) else [params]
     job = open_edit(captures, output, body=body, options=options, also_reads=files)
     mix = blending.blend(_clips(job), table, wanted, job.puppet.leg_length)
     made = job.performed(mix.clip.motion, mix.clip.contacts)
     made, speed = blending.paced(made, job.puppet, mix.speed)
     turn = blending.measures(mix.clip.motion, job.puppet.leg_length)["turn"]
-    notes = [
+    notes += [
         f"{capture.path.name}: {', '.join(_setting(n, mix.parameters[n][k]) for n in wanted)}; "
         f"weight {mix.weights[k]:.2f}."
         for k, capture in enumerate(job.captures)
@@ -158,7 +159,9 @@ def _wanted(where: Mapping[str, Value] | str) -> dict[str, Value]:
 
 
 def _table(
-    params: FilePath | Mapping[str, Sequence[Value]] | None, captures: Sequence[Source]
+    params: FilePath | Mapping[str, Sequence[Value]] | None,
+    captures: Sequence[Source],
+    notes: list[str],
 ) -> dict[str, list[Value]]:
     if params is None:
         return {}
@@ -166,7 +169,7 @@ def _table(
         names = [
             c if isinstance(c, str | Path) else f"motion {k}" for k, c in enumerate(captures, 1)
         ]
-        return read_parameters(params, names)
+        return read_parameters(params, names, notes)
     if any(len(values) != len(captures) for values in params.values()):
         raise InputError(None, "a parameter lacks a value for some clip", "Give one for each")
     return {name.lower(): [parse_value(str(v)) for v in values] for name, values in params.items()}

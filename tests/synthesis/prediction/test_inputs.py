@@ -106,7 +106,7 @@ def test_footprints_are_read_however_they_were_saved(tmp_path, text):
         ("L,0,0\nX,0,1\nL,0,2\n", ":2: 'X' is neither"),
         ("side,x,y\nL,0,0\nR,0,1\nL,0,2\n", ":1: the header has no column z"),
         ("side,x,z\n", ": there are 0 footprints"),
-        ("L,0,05,0,0\nR,0,05,0,7\nL,0,05,1,4\n", ":1: this row has 5 values"),
+        ("L,0,05,0,0\nR,0,05,0,7\nL,0,05,1,4\n", ":1: this row has 5 cells"),
     ],
 )
 def test_faulty_footprints_are_refused_by_their_line(tmp_path, text, complaint):

@@ -11,10 +11,11 @@ import numpy as np
 from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.face import FACE_UNITS
-from manikin.core.knowledge import read_toml
+from manikin.core.knowledge import parse_toml, read_toml
 from manikin.edit.styles.expressions import expression
 from manikin.edit.styles.gestures import arm_poses
 from manikin.edit.styles.measures import ACTIVITIES
+from manikin.io.files import read_text
 
 # What emotions.toml says of each. Angles become rad and ratios logarithms, so that all of them add.
 ANGLES = (
@@ -64,7 +65,7 @@ def emotion_names() -> tuple[str, ...]:
 def emotion(name: str, extra: FilePath | None = None) -> Manner:
     """One of the emotions, or of those in a user's file of the same form."""
     own = _own_tables()
-    added = {} if extra is None else read_toml(extra).get("emotion", {})
+    added = {} if extra is None else parse_toml(read_text(extra), extra).get("emotion", {})
     if extra is not None and not (added and isinstance(added, dict)):
         raise InputError(extra, "the file has no emotions", "Start each with [emotion.NAME]")
     known = own["emotion"] | added

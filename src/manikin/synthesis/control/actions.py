@@ -17,6 +17,7 @@ class Go:
     halt: bool = True
     ahead: bool = False  # the points count from where the character stands and faces
     file: Path | None = None  # of a path, on which the way between the points matters
+    notes: tuple[str, ...] = ()  # on the rows of that file that are left out
 
 
 @dataclass(frozen=True, eq=False)

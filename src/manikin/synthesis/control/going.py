@@ -56,8 +56,8 @@ def go(actor: Actor, part: Part, action: act.Go) -> Course:
         miss = part.findings["miss_m"] = math.dist(actor.frame.position, points[-1])
         if action.file:
             part.findings["off_path_m"] = track.farthest
-    if track.detoured:
-        part.remark = "it went round an obstacle"
+    if remarks := [*["it went round an obstacle"] * track.detoured, *action.notes]:
+        part.remark = "; ".join(remarks)
     if miss > (NEAR_TARGET if action.halt else 2 * NEAR_PATH):
         raise CannotDo(f"it ended {miss:.2f} m from the target")
     if action.file and track.farthest > NEAR_PATH:

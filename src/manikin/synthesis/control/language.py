@@ -134,7 +134,8 @@ def _follow(_: str, words: Words, context: Context) -> act.Go:
     if context.folder is None:
         raise InputError(None, "no file may be read from here", "Follow a path with manikin run")
     file = context.folder / " ".join(name)
-    return act.Go(read_path(file), "walk", speed, file=file)
+    notes: list[str] = []
+    return act.Go(read_path(file, notes), "walk", speed, file=file, notes=tuple(notes))
 
 
 def _turn(_: str, words: Words, context: Context) -> act.Turn:

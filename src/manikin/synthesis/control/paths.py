@@ -5,61 +5,69 @@ import re
 import numpy as np
 
 from manikin.core.arrays import Floats, dot, length
-from manikin.core.axes import METRES_PER_UNIT
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.signals import smooth
 from manikin.io.files import read_text
 from manikin.io.numbers import optional_number
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
 from manikin.synthesis.control.words import FARTHEST
 
 THINNING = 0.005  # m that a dropped point may be from the path that is left
 CALMING = 0.12  # m along a track, over which jitter is smoothed
 _STRIDE = 10  # points, over which jitter hardly adds to the distance
 _FORM = "Give one point a row: x and z, in metres"
-_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error
-_AXIS = re.compile(r"(?:.*[\s_.#-])?([xyz])(?:[\s_(\[/]+(mm|cm|m|in|ft)[)\]]?)?")
+_AXIS = re.compile(r"(?:.*[\s_.#-])?([xyz])", re.IGNORECASE)
 
 
-def read_path(path: FilePath) -> Floats:
-    """(N, 2) m from a table of x and z, or of x, y and z, with or without a header."""
+def read_path(path: FilePath, notes: list[str] | None = None) -> Floats:
+    """(N, 2) m from a table of x and z, or of x, y and z, with or without a header.
+
+    `notes` is told of the rows that are left out.
+    """
     with blame(path):
         sheet = Sheet(re.sub(r"(?m)(?<=\d) +# .*$", "", read_text(path)) + "\n")
-        rows = [row for row in range(len(sheet)) if not _COMMENT.match(sheet.rows[row])]
-        first = next((row for row in rows if _numbers_in(sheet, row)), None)
-        if first is None:
+        headed = _headed(sheet)
+        table, columns = headed or _bare(sheet)
+        rows = table.records(numeric=columns)
+        if not rows:
             raise InputError(None, "the file holds no points", _FORM)
-        columns, scales = _columns(sheet, first)
-        rows = [row for row in rows if row >= first]
-        points = np.array([_point(sheet, row, columns) for row in rows]) * scales
-        points = _level(points, named=bool(_named(sheet, first)))
+        points = np.array(
+            [[table.required(cells, c, line) for c in columns] for line, cells in rows]
+        )
+        points *= [table.headings[column].scale("length") for column in columns]
+        points = _level(points, named=headed is not None)
         if np.abs(points).max() > FARTHEST:
             raise InputError(None, f"a point is over {FARTHEST:g} m away", _FORM)
+    if notes is not None:
+        notes += table.notes
     return thinned(_calmed(points))
 
 
-def _numbers_in(sheet: Sheet, row: int) -> int:
-    return sum(optional_number(cell) is not None for cell in sheet.cells(row))
+def _headed(sheet: Sheet) -> tuple[TextTable, list[int]] | None:
+    """The table and each axis' column, if a header has x and another."""
+    for row, cells in sheet.header():
+        commented = cells[:1] == ["#"] and len(cells) > len(sheet.cells(row + 1))
+        table = TextTable(sheet, row, labels=cells[commented:])
+        axes = [_AXIS.fullmatch(heading.name) for heading in table.headings]
+        named = {found[1].lower(): k for k, found in reversed(list(enumerate(axes))) if found}
+        if "x" in named and len(named) > 1:
+            return table, [named[axis] for axis in sorted(named)]
+    return None
 
 
-def _columns(sheet: Sheet, first: int) -> tuple[list[int], list[float]]:
-    """Where the two or three coordinates are, and their metres per unit."""
-    if named := _named(sheet, first):
-        return [k for k, _ in named], [METRES_PER_UNIT[unit or "m"] for _, unit in named]
-    filled = [k for k, cell in enumerate(sheet.cells(first)) if cell]
-    if len(filled) not in (2, 3):
-        cause = f"this row has {len(filled)} values, and no header names the columns x and z"
-        raise InputError(None, cause, _FORM, sheet.lines[first])
-    return filled, [1.0] * len(filled)
-
-
-def _named(sheet: Sheet, first: int) -> list[tuple[int, str | None]]:
-    """The header's column and unit for each axis; none unless it has x and another."""
-    cells = sheet.cells(first - 1)
-    commented = cells[:1] == ["#"] and len(cells) > len(sheet.cells(first))
-    headings = [_AXIS.fullmatch(cell.lower()) for cell in cells[commented:]]
-    named = {found[1]: (k, found[2]) for k, found in reversed(list(enumerate(headings))) if found}
-    return [named[axis] for axis in sorted(named)] if "x" in named and len(named) > 1 else []
+def _bare(sheet: Sheet) -> tuple[TextTable, list[int]]:
+    for row in range(len(sheet)):
+        cells = sheet.cells(row)
+        if not sheet.is_comment(row) and any(optional_number(cell) is not None for cell in cells):
+            filled = [k for k, cell in enumerate(cells) if cell]
+            if len(filled) not in (2, 3):
+                cause = (
+                    f"this row has {len(filled)} values, and no header names the columns x and z"
+                )
+                raise InputError(None, cause, _FORM, sheet.lines[row])
+            return TextTable(sheet, None, labels=["a coordinate"] * len(cells), start=row), filled
+    raise InputError(None, "the file holds no points", _FORM)
 
 
 def _level(points: Floats, named: bool) -> Floats:
@@ -71,14 +79,6 @@ def _level(points: Floats, named: bool) -> Floats:
         cause = f"the second of three columns spans {rise:.3g} m, too much for a height"
         raise InputError(None, cause, "Head the floor's two columns x and z, and no other y")
     return points[:, ::2]
-
-
-def _point(sheet: Sheet, row: int, columns: list[int]) -> list[float]:
-    cells = sheet.cells(row)
-    values = [optional_number("".join(cells[k : k + 1])) for k in columns]
-    if None in values:
-        raise InputError(None, "this row lacks a coordinate", _FORM, sheet.lines[row])
-    return [value for value in values if value is not None]
 
 
 def _calmed(points: Floats) -> Floats:

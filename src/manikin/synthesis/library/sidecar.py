@@ -7,22 +7,25 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from manikin.core.errors import InputError
+from manikin.core.errors import InputError, blame
 from manikin.io.files import read_text
+from manikin.io.headings import Heading
 from manikin.io.names import quoted, squashed
-from manikin.io.numbers import optional_number
+from manikin.io.numbers import LARGEST
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
 from manikin.io.text import decode
 from manikin.synthesis.library.tree import plain
 
 SUFFIXES = (".csv", ".tsv")
 _COLUMNS = {
     "file": ("file", "filename", "capture", "source", "path", "name", "take", "clip"),
-    "start": ("start", "starts"),
-    "end": ("end", "ends"),
+    "start": ("start", "starts", "starttime", "from", "begin", "onset"),
+    "end": ("end", "ends", "endtime", "to", "stop", "offset"),
 }
 _TAGS = ("behaviour", "behavior", "tag", "tags", "label", "labels", "emotion")
-_TITLE_ROWS = 4  # the heading is sought this far down
+_HEADINGS = {*_TAGS, *(name for names in _COLUMNS.values() for name in names)}
+_TITLE_ROWS = 8  # the heading is sought this far down
 
 
 @dataclass(frozen=True)
@@ -65,53 +68,60 @@ def is_sidecar(path: Path) -> bool:
     """Whether one of a file's top rows names a column of tags."""
     try:
         with path.open("rb") as file:
-            rows = decode(file.read(4096)).lstrip().split("\n")
+            return _heading_row(Sheet(decode(file.read(4096)))) is not None
     except OSError:
         return False
-    return any(_is_heading(row) for row in rows[:_TITLE_ROWS])
 
 
-def _is_heading(row: str) -> bool:
-    names = [squashed(cell) for cell in re.split("[,;\t]", row)]
-    return len(names) < 30 and any(name in _TAGS for name in names)
+def _heading_row(sheet: Sheet) -> int | None:
+    """The fullest of the top rows that name a column of tags."""
+    rows = {row: sheet.cells(row) for row in range(min(len(sheet), _TITLE_ROWS))}
+    sizes = {
+        row: sum(Heading.parse(cell).key in _HEADINGS for cell in cells)
+        for row, cells in rows.items()
+        if len(cells) < 30 and any(squashed(cell) in _TAGS for cell in cells)
+    }
+    return max(sizes, key=sizes.__getitem__, default=None)
 
 
-def read_sidecar(path: Path) -> list[Label]:
-    """Its rows. Without a column of files, they are about the capture that it is named after."""
+def read_sidecar(path: Path, notes: list[str] | None = None) -> list[Label]:
+    """Its rows. Without a column of files, they are about the capture that it is named after.
+
+    `notes` is told of the rows that are left out.
+    """
     sheet = Sheet(read_text(path))
-    top = next((k for k, row in enumerate(sheet.rows[:_TITLE_ROWS]) if _is_heading(row)), None)
-    if top is None:
+    if (top := _heading_row(sheet)) is None:
         raise InputError(path, "the first row names no column of tags", "Start with: file,tags")
-    sheet.separator = max(",;\t", key=sheet.rows[top].count)
-    names, labels = [squashed(cell) for cell in sheet.cells(top)], []
-    for row in range(top + 1, len(sheet)):
-        try:
-            labels.append(_label(names, sheet.cells(row), path.stem.removesuffix(".tags")))
-        except InputError as error:
-            raise InputError(path, error.cause, error.remedy, sheet.lines[row]) from None
+    with blame(path):
+        table, owner = TextTable(sheet, top), path.stem.removesuffix(".tags")
+        labels = [_label(table, *record, owner) for record in table.records(runs_on=True)]
+    if notes is not None:
+        notes += [f"{path.name}: {note}" for note in table.notes]
     return labels
 
 
-def _label(names: Sequence[str], cells: Sequence[str], owner: str) -> Label:
-    row = dict(zip(names, [*cells, *[""] * len(names)], strict=False))
-    file, start, end = (
-        next((row[name] for name in options if name in row), None) for options in _COLUMNS.values()
-    )
-    if file == "":
-        raise InputError(None, "this row names no file", "Fill in its name")
+def _label(table: TextTable, line: int, cells: Sequence[str], owner: str) -> Label:
+    file, start, end = (table.find(*names) for names in _COLUMNS.values())
+    if file is not None and not cells[file]:
+        raise InputError(None, "this row names no file", "Fill in its name", line)
+    keys = [heading.key for heading in table.headings]
+    texts = [cell for key in _TAGS for own, cell in zip(keys, cells, strict=False) if own == key]
     # Tags that were parted by bare commas run on past the last column.
-    texts = [cell for key in _TAGS for n, cell in zip(names, cells, strict=False) if n == key]
-    tags = [
-        plain(tag) for text in (*texts, *cells[len(names) :]) for tag in re.split("[,;|]", text)
-    ]
-    times = _seconds(start, 0.0), _seconds(end, np.inf)
+    tags = [plain(tag) for text in (*texts, *cells[len(keys) :]) for tag in re.split("[,;|]", text)]
+    times = _seconds(table, line, cells, start, 0.0), _seconds(table, line, cells, end, np.inf)
     if times[0] >= times[1]:
-        raise InputError(None, "this row does not end after it starts", "Give both in seconds")
-    return Label(file or owner, tuple(tag for tag in tags if tag), *times)
+        cause = "this row does not end after it starts"
+        raise InputError(None, cause, "Give both in seconds", line)
+    return Label(owner if file is None else cells[file], tuple(tag for tag in tags if tag), *times)
 
 
-def _seconds(cell: str | None, default: float) -> float:
-    value = optional_number(cell.replace(",", ".")) if cell else default
-    if value is None or not value >= 0:
-        raise InputError(None, f"{quoted(cell or '')} is not a time", "Give seconds, from 0")
-    return value
+def _seconds(
+    table: TextTable, line: int, cells: Sequence[str], column: int | None, default: float
+) -> float:
+    if column is None or not cells[column]:
+        return default
+    value = table.number(cells[column], column, line)
+    if value is None or not 0 <= value < LARGEST:
+        cause = f"{quoted(cells[column])} is not a time"
+        raise InputError(None, cause, "Give seconds, from 0", line)
+    return value * table.headings[column].scale("time")

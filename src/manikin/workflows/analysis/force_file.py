@@ -5,14 +5,13 @@ from pathlib import Path
 
 from manikin.biomech import force_tables, sensors
 from manikin.biomech.feet import Feet
-from manikin.biomech.force_tables import Channels
+from manikin.biomech.force_columns import Channels, channels_of
 from manikin.biomech.sensors import Sensor
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.recording import Recording, Table
-from manikin.io import mot
+from manikin.io import plain_csv
 from manikin.io.files import Source
 from manikin.io.formats import read_recording
-from manikin.io.sheet import Sheet
 from manikin.workflows.analysis.trial import Trial, start_of
 
 
@@ -30,7 +29,7 @@ class ForceFile:
         recording = _plain_table(Path(path)) or read_recording(path)
         with blame(path):
             if isinstance(recording.content, Table):
-                return cls(Path(path), force_tables.channels_of(recording.content), recording.notes)
+                return cls(Path(path), channels_of(recording.content), recording.notes)
         if not recording.plates:
             remedy = "Give a MOT, STO or CSV of ground reactions, or a C3D with plates"
             raise InputError(path, "this file holds no forces", remedy)
@@ -49,13 +48,8 @@ class ForceFile:
 
 
 def _plain_table(path: Path) -> Recording | None:
-    """A CSV that starts with time, as it stands: labels in _x, _y and _z would pass for markers."""
-    if path.suffix.lower() != ".csv":
+    """A plain table with a time, as it stands: labels in _x, _y and _z would pass for markers."""
+    if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         return None
     with blame(path):
-        sheet = Sheet(Source(path).text)
-        first = sheet.numeric(0).start
-        for row in reversed(range(max(first - 2, 0), first)):  # a row of units may lie between
-            if "".join(sheet.cells(row)[:1]).casefold().startswith("time"):
-                return Recording(mot.read_table(sheet, row), "csv")
-    return None
+        return plain_csv.read_table(Source(path))

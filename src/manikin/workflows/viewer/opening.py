@@ -17,8 +17,9 @@ from manikin.io.gate import write_text
 from manikin.io.gltf import playback
 from manikin.io.gltf.document import Document, distrusting
 from manikin.io.gltf.scene import Scene
-from manikin.io.names import squashed
+from manikin.io.headings import Heading
 from manikin.io.sheet import Sheet
+from manikin.io.tables import TextTable
 from manikin.io.text import decode
 from manikin.synthesis.crowd.recording import CSV_HEADER
 from manikin.workflows.looks import Look
@@ -76,7 +77,7 @@ def cast_exhibit(name: str, cast: Sequence[tuple[Deformer, Motion]]) -> Exhibit:
 def open_crowd(path: FilePath, options: CaptureOptions) -> Exhibit | None:
     """None if the file holds no crowd."""
     source = Source(Path(path), rate=options.rate, clip=options.clip)
-    if source.path.suffix.lower() in _TEXTS and _header(Sheet(decode(source.data[:4096]))):
+    if source.path.suffix.lower() in _TEXTS and _table(Sheet(decode(source.data[:4096]))):
         return _tracks(source, options)
     if not {"capture", "character"} <= set(kinds_of(path)):
         return None
@@ -88,25 +89,27 @@ def open_crowd(path: FilePath, options: CaptureOptions) -> Exhibit | None:
     return replace(exhibit_of(source.path.name, [show]), notes=show.notes)
 
 
-def _header(sheet: Sheet) -> tuple[int, list[int]] | None:
-    """The row that names a crowd's columns, and where each of them is."""
-    wanted = [squashed(name) for name in CSV_HEADER.split(",")]
-    for row, cells in sheet.header():
-        names = [squashed(cell) for cell in cells]
-        if set(wanted) <= set(names):
-            return row, [names.index(name) for name in wanted]
+def _table(sheet: Sheet) -> tuple[TextTable, list[int]] | None:
+    """The table under the row that names a crowd's columns, and where each of them is."""
+    wanted = [Heading.parse(name).key for name in CSV_HEADER.split(",")]
+    for row, _ in sheet.header():
+        table = TextTable(sheet, row)
+        columns = [column for name in wanted if (column := table.find(name)) is not None]
+        if len(columns) == len(wanted):
+            return table, columns
     return None
 
 
 def _tracks(source: Source, options: CaptureOptions) -> Exhibit:
-    remedy, sheet = "Give the CSV as manikin crowd wrote it", Sheet(decode(source.data))
-    header = _header(sheet)
-    block = sheet.last_block(header[0] + 1) if header else range(0)
-    if not header or not block:
-        raise InputError(None, "the table has no rows", remedy)
-    rows = sheet.columns(block, header[1])
-    if len(bad := np.flatnonzero(~(np.abs(rows) < 1e7).all(axis=1))):
-        raise InputError(None, f"row {bad[0] + 1} of the table lacks a usable number", remedy)
+    remedy = "Give the CSV as manikin crowd wrote it"
+    if (headed := _table(Sheet(source.text))) is None:
+        raise InputError(None, "the table has no header", remedy)
+    text, columns = headed
+    found, (time, _, x, z, heading) = text.numbers(columns), (text.headings[c] for c in columns)
+    radians = heading.scale("angle", unstated=np.pi / 180)
+    rows = found.values * [time.scale("time"), 1, x.scale("length"), z.scale("length"), radians]
+    if len(bad := found.lines[~(np.abs(rows) < 1e7).all(axis=1)]):
+        raise InputError(None, "this row lacks a usable number", remedy, int(bad[0]))
     (times, frames), (agents, people) = (np.unique(c, return_inverse=True) for c in rows.T[:2])
     if len(times) * len(agents) > 4 * len(rows) or (np.abs(np.diff(times, 2)) > 0.002).any():
         raise InputError(None, "the people are not listed at evenly spaced times", remedy)
@@ -114,6 +117,6 @@ def _tracks(source: Source, options: CaptureOptions) -> Exhibit:
     table[frames, people] = np.insert(rows[:, 2:], 1, 0.0, axis=1)
     table = table[frames_to_skip(options, len(table)) :]
     rate = (len(times) - 1) / float(np.ptp(times)) if len(times) > 1 else 30.0
-    strokes = overlays.walker_strokes(table[..., :3], np.radians(table[..., 3]), rate)
+    strokes = overlays.walker_strokes(table[..., :3], table[..., 3], rate)
     exhibit = exhibit_of(source.path.name, strokes=strokes)
-    return replace(exhibit, size=max(exhibit.size, 2.0))
+    return replace(exhibit, size=max(exhibit.size, 2.0), notes=tuple(text.notes))
