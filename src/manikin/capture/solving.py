@@ -1,6 +1,7 @@
 """From markers to a motion of the standard skeleton."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 
@@ -30,6 +31,7 @@ from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.progress import step
 from manikin.core.signals import runs
+from manikin.edit.levelling import find_tilt
 from manikin.kinematics.linkage import anatomical_linkage
 from manikin.kinematics.solver import locate
 
@@ -43,13 +45,14 @@ ASTRAY = 0.15  # m; a sample this far from the model is some other point
 class MarkerSolution:
     """A solved take of T frames, and everything that was inferred on the way."""
 
-    motion: Motion  # the standard skeleton; the lab's frame turned by `upright(up)`; trimmed
+    motion: Motion  # the standard skeleton; the lab's frame turned by `turn`; trimmed
     first_row: int  # the input's row of the motion's first frame
     fitted: Markers  # the model's N markers on the input's frames and axes; NaN where trimmed
     virtual: Markers  # the same for the legs' joint centres and the pelvis' midpoints
     errors: Floats  # (T, N) m from the raw input; NaN where unseen or trimmed
     solve_s: float  # the per-frame solve alone
     up: str  # a key of AXES
+    tilt: Floats  # wxyz, that levels the lab's frame once that axis is Y
     subject: str  # the labels' prefix, if they have one
     marker_set: str
     segments: Mapping[str, str]  # a fitted marker's label: the joint that it moves with
@@ -59,6 +62,11 @@ class MarkerSolution:
     fit: Fit
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def turn(self) -> Floats:
+        """wxyz, from the lab's frame to the motion's."""
+        return rot.multiply(self.tilt, upright(self.up))
 
     @property
     def rms(self) -> float:
@@ -93,29 +101,33 @@ def solve_markers(
     subject: str | None = None,
     up: str | None = None,
     marker_set: FilePath | None = None,
+    level: bool = False,
 ) -> MarkerSolution:
     """Label, clean, calibrate and solve `markers`, which are in metres and in any axes.
 
     `static` is a standing trial of the same person, and `marker_set` a user's table of labels.
+    With `level`, axes that are not level, such as a camera's, are turned so that they are.
     """
     known, up = catalogue(marker_set), up and parse_axis(up)
     with step("Labelling"):
         name, take = _subject_take(markers, known, subject)
         _mend(take)
-        sites, set_name = _label(take, known)
-        rows = _trim(take, sites)
-        up = _turn_upright(take, sites, up)
-    with step("Calibrating"):
-        sites, model, standing = _calibrate(take, sites, static, known, name)
-    with step("Solving"):
-        values, cutoff_hz, solve_s = _solve(take, list(sites), model)
+        named, set_name = _label(take, known)
+        rows = _trim(take, named)
+        up = _turn_upright(take, named, up)
+    tilt, labelled = rot.IDENTITY, deepcopy(take) if level else take
+    sites, model, standing, values, cutoff_hz, solve_s = _fitted(take, named, static, known, name)
+    if level and (found := find_tilt(_motion(model, values, take))) is not None:
+        # Calibration stands the feet and the head on a level floor, so it is done again.
+        tilt, take = found, replace(labelled, positions=rot.rotate(found, labelled.positions))
+        again = _fitted(take, named, static, known, name)
+        sites, model, standing, values, cutoff_hz, solve_s = again
 
-    skeleton = figure.whole_skeleton(model.sizes)
-    motion = anatomical_linkage(skeleton).motion(values, markers.frame_rate)
+    motion, turn = _motion(model, values, take), rot.multiply(tilt, upright(up))
     take.notes += invent(motion, model.linkage, values, model.joints)
     names = [take.names[column] for column in sites]
     raw = markers.positions[:, [markers.names.index(label) for label in names]]
-    fitted = _in_lab(markers, names, model.positions(values), rows, up)
+    fitted = _in_lab(markers, names, model.positions(values), rows, turn)
     ever = markers.seen.sum(axis=0) > 0
     ignored = [n for n, seen in zip(markers.names, ever, strict=True) if seen and n not in names]
     if ignored:
@@ -124,10 +136,11 @@ def solve_markers(
         motion=motion,
         first_row=rows.start,
         fitted=fitted,
-        virtual=_in_lab(markers, VIRTUAL, _centres(model, values, known), rows, up),
+        virtual=_in_lab(markers, VIRTUAL, _centres(model, values, known), rows, turn),
         errors=np.where(_measured(raw), length(fitted.positions - raw), np.nan),
         solve_s=solve_s,
         up=up,
+        tilt=tilt,
         subject=name,
         marker_set=set_name,
         segments={n: figure.SEGMENTS[j] for n, j in zip(names, model.joints, strict=True)},
@@ -140,12 +153,26 @@ def solve_markers(
     )
 
 
+def _fitted(
+    take: _Take, named: dict[int, Site], static: Markers | None, known: Catalogue, subject: str
+) -> tuple[dict[int, Site], MarkerModel, Static | None, Floats, float, float]:
+    """What `_calibrate` gives, and then what `_solve` does."""
+    with step("Calibrating"):
+        sites, model, standing = _calibrate(take, named, static, known, subject)
+    with step("Solving"):
+        return sites, model, standing, *_solve(take, list(sites), model)
+
+
+def _motion(model: MarkerModel, values: Floats, take: _Take) -> Motion:
+    return anatomical_linkage(figure.whole_skeleton(model.sizes)).motion(values, take.frame_rate)
+
+
 def _in_lab(
-    markers: Markers, names: Sequence[str], points: Floats, rows: slice, up: str
+    markers: Markers, names: Sequence[str], points: Floats, rows: slice, turn: Floats
 ) -> Markers:
     """Upright `points` of these rows, on the frames and axes of `markers`."""
     positions = np.full((len(markers), len(names), 3), np.nan)
-    positions[rows] = points @ rot.to_matrix(upright(up))
+    positions[rows] = points @ rot.to_matrix(turn)
     return replace(markers, names=tuple(names), positions=positions)
 
 

@@ -7,12 +7,15 @@ import numpy as np
 from manikin.core.arrays import UP, Floats, length
 from manikin.core.motion import Motion
 from manikin.core.standard import JOINT, TRUNK
+from manikin.edit.bearing import Bearing
+from manikin.edit.floor_drift import floor_drift
+from manikin.edit.levelling import SLIGHTEST_TILT
 from manikin.edit.travel import LEVEL_PART, belt_velocity, off_the_belt
 from manikin.kinematics import contacts as footfalls
 from manikin.kinematics.contacts import Contact
 from manikin.kinematics.forward import forward
 
-STEEPEST_TILT = np.radians(2.5)  # of a badly levelled capture volume; a 1 in 20 ramp is steeper
+SLIGHTEST_DRIFT = 0.05  # m; less is within what planting takes for capture error
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,22 +26,38 @@ class Grounded:
     contacts: tuple[Contact, ...]
     origin: Floats  # (3,) m, where the new origin was in the capture; its y is the floor
     belt_speed: float | None  # m/s, if the capture was on the spot
+    drift: float = 0.0  # m, the range of the floor's height in the capture, which is taken out
+    afloat: bool = False  # nothing bears the body, as in swimming
 
 
 def ground(motion: Motion, floor: float | None = None) -> Grounded:
     """Find the floor, unless it is given, and turn stepping on the spot into travel."""
+    if floor is None and Bearing(motion).afloat:
+        level = _floor(motion, [], footfalls.relative_size(motion.skeleton))
+        origin = _origin(motion, level)
+        return Grounded(motion.shifted(-origin), (), origin, None, afloat=True)
     belt = belt_velocity(motion)
     if belt is not None:
         motion = off_the_belt(motion, belt)
     size, contacts = footfalls.relative_size(motion.skeleton), footfalls.foot_contacts(motion)
+    captured = motion.translations[:, JOINT["Root"], 1]
     if floor is None:
         motion, contacts = _untilted(motion, contacts, size)
+        found = floor_drift(Bearing(motion))
+        if np.ptp(found) > SLIGHTEST_DRIFT * size:
+            motion = motion.shifted(-found[:, None] * UP)
+            contacts = footfalls.foot_contacts(motion)
         floor = _floor(motion, contacts, size)
-    origin = forward(motion.take(slice(0, 1))).positions[0, JOINT["Hips"]] * LEVEL_PART + floor * UP
+    origin = _origin(motion, floor)
     speed = None if belt is None else float(length(belt).mean())
-    return Grounded(
-        motion.shifted(-origin), tuple(footfalls.above_floor(contacts, floor, size)), origin, speed
-    )
+    held = tuple(footfalls.above_floor(contacts, floor, size))
+    drift = float(np.ptp(motion.translations[:, JOINT["Root"], 1] - captured))
+    return Grounded(motion.shifted(-origin), held, origin, speed, drift)
+
+
+def _origin(motion: Motion, floor: float) -> Floats:
+    hips = forward(motion.take(slice(0, 1))).positions[0, JOINT["Hips"]]
+    return np.asarray(hips * LEVEL_PART + floor * UP)
 
 
 def _untilted(motion: Motion, contacts: list[Contact], size: float) -> tuple[Motion, list[Contact]]:
@@ -52,7 +71,7 @@ def _untilted(motion: Motion, contacts: list[Contact], size: float) -> tuple[Mot
     slope = np.linalg.solve(places.T @ places + 0.3 * np.eye(2), places.T @ heights)
     rises = places @ slope
     misses = np.abs(heights - rises - np.median(heights - rises))
-    if length(slope) > STEEPEST_TILT or np.quantile(misses, 0.9) > 0.02 * size:
+    if length(slope) > SLIGHTEST_TILT or np.quantile(misses, 0.9) > 0.02 * size:
         return motion, contacts
     motion = motion.shifted(-((path - centre) @ slope)[:, None] * UP)
     if np.ptp(rises) > 0.03 * size:  # enough to have hidden the footfalls at the high end

@@ -13,7 +13,7 @@ from manikin.core.motion import Motion
 from manikin.core.progress import track
 from manikin.core.standard import JOINT
 from manikin.edit import travel
-from manikin.edit.grounding import Grounded, ground
+from manikin.edit.grounding import SLIGHTEST_DRIFT, Grounded, ground
 from manikin.edit.perform import perform
 from manikin.edit.puppet import Puppet
 from manikin.kinematics.contacts import Contact
@@ -64,8 +64,14 @@ def on_the_ground(capture: Capture, staging: Staging) -> tuple[Grounded, list[st
     grounded = ground(source, staging.floor)
     floor, belt = float(grounded.origin[1]), grounded.belt_speed
     notes = []
-    if staging.floor is None:
+    if grounded.afloat:
+        notes.append("Nothing bears the body, as in swimming: it has no steps (--floor overrides).")
+    elif staging.floor is None:
         notes.append(f"Found the floor at {floor:.3f} m (--floor overrides).")
+    if grounded.drift > SLIGHTEST_DRIFT:
+        notes.append(
+            f"The floor drifts by {100 * grounded.drift:.0f} cm: kept it level (--floor overrides)."
+        )
     if belt and not staging.in_place:
         notes.append(f"A take on the spot: it now travels at {belt:.2f} m/s (--in-place keeps it).")
     return grounded, notes
@@ -87,6 +93,7 @@ def stage(capture: Capture, puppets: Sequence[Puppet], staging: Staging) -> Clip
         contacts = contacts or held
     spans = tuple((c.part, c.start / rate, (c.stop - 1) / rate, c.height) for c in contacts)
     inferred = capture.inferred | {"floor_m": floor, "belt_speed_m_s": belt}
+    inferred["floor_drift_m"] = grounded.drift
     return Clip(capture, tuple(motions), spans, inferred, (*capture.notes, *notes), grounded)
 
 

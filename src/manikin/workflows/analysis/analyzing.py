@@ -78,7 +78,8 @@ def analyze(
         check_folder(output, tables.FILES)
     force_file = None if forces is None else ForceFile.read(forces)
     surface = None if body is None else open_body(body)
-    trial = load_trial(capture, options)
+    # Measured forces are in the lab's frame, and a floor that is given keeps the motion in it.
+    trial = load_trial(capture, options if forces is None else replace(options, floor=0.0))
     inferred = {"inertia_source": "de Leva" if body is None else "volume", "sex": sex}
     log = Log(trial.inferred | inferred, list(trial.notes), list(trial.warnings))
     own = None if body is None or surface is None else _own_body(body, surface, log)

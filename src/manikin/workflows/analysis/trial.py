@@ -77,8 +77,9 @@ def load_trial(path: FilePath, options: CaptureOptions) -> Trial:
     scale = capture.metres_per_unit / (recording.metres_per_unit or 1.0)
     # The solver's own filter, and its fingers, are no part of this motion.
     notes = [note for note in capture.notes if not note.startswith(("Filtered at", "Curled"))]
+    path_found = motion.translations[:, 0] - solution.motion.translations[:, 0]  # if pinned
     return Trial(
-        anatomy.motion,
+        anatomy.motion.shifted(path_found),
         times,
         anatomy.standing,
         anatomy.tracked,

@@ -8,7 +8,6 @@ from pathlib import Path
 from manikin.body.flesh.skins import Linear
 from manikin.body.make import make_body
 from manikin.body.measure import MASS
-from manikin.core.axes import upright
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.motion import Motion
@@ -201,9 +200,10 @@ def _measured(
     """The markers and the plates' forces, in the frames and the place of the capture's motion."""
     strokes, notes = [], ["Forces are estimated from the motion."]
     if solution := capture.solution:
-        markers = markers_in_metres(recording, options.units)[0].transformed(upright(solution.up))
+        markers = markers_in_metres(recording, options.units)[0].transformed(solution.turn)
         solved = markers.cut(solution.first_row, solution.first_row + len(capture.motion))
-        strokes.append(overlays.marker_strokes(solved.positions, solved.frame_rate))
+        path_found = capture.motion.translations[:, :1] - solution.motion.translations[:, :1]
+        strokes.append(overlays.marker_strokes(solved.positions + path_found, solved.frame_rate))
     if forces is not None or recording.plates:
         from manikin.workflows.analysis.analyzing import analyze
 

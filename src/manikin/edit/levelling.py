@@ -1,0 +1,161 @@
+"""Which way is up, in a take whose axes are a tilted camera's.
+
+The floor alone cannot tell, since it may be a ramp. Balance can: over a take, the centre of mass
+is above whatever bears it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from manikin.core import rotations as rot
+from manikin.core.arrays import UP, Bools, Floats, angle_between, length, unit
+from manikin.core.motion import Motion
+from manikin.core.signals import smooth, velocity
+from manikin.core.standard import JOINT, SIDES
+from manikin.edit.bearing import Bearing
+from manikin.edit.odometry import odometry, pinned_axes
+from manikin.edit.travel import LEVEL_PART, belt_velocity
+from manikin.kinematics.contacts import GRAVITY
+
+SLIGHTEST_TILT = np.radians(2.75)  # less is a drifting floor; a 1 in 20 ramp is steeper
+_STEEPEST_TILT = np.radians(56)  # no direction is further from all six axes
+# Standard deviations of each piece of evidence.
+_BALANCE = np.radians(2.5)
+_SOLES = np.radians(6)
+_FOOTHOLD = 0.012  # m
+
+
+def find_tilt(motion: Motion) -> Floats | None:
+    """The turn (wxyz) that levels a standard motion, if the evidence shows that it needs one."""
+    bearing = Bearing(motion)
+    rises = bearing.centre - bearing.soles.mean(axis=(1, 2))
+    upright = _on_its_feet(bearing, rises)
+    if upright.mean() < 0.25 or upright.sum() < max(0.3 * motion.frame_rate, 5):
+        return None
+    if bearing.afloat and not pinned_axes(bearing)[1]:
+        return None
+    rough = rot.between(unit(rises[upright].mean(axis=0)), UP)
+    turned = with_world_turned(motion, rough)
+    on_the_spot = bool(pinned_axes(bearing).any()) or belt_velocity(turned) is not None
+    if on_the_spot:
+        if _leans_along_a_level_way(odometry(bearing), rises[upright].mean(axis=0)):
+            return None
+        turned = turned.shifted(odometry(Bearing(turned)))
+    up = _up(Bearing(turned), upright, _slopes(rot.rotate(rough, UP)), on_the_spot)
+    if up is None:
+        return None
+    turn = rot.between(rot.rotate(rot.inverse(rough), unit(np.insert(up, 1, 1))), UP)
+    return turn if SLIGHTEST_TILT < rot.angle(turn) < _STEEPEST_TILT else None
+
+
+def _leans_along_a_level_way(way: Floats, rise: Floats) -> bool:
+    """Whether a `way` (T, 3) is level as it is, and explains a lean, as that of pushing."""
+    far = way[length(way).argmax()]
+    level = np.ptp(way[:, 1]) < np.tan(SLIGHTEST_TILT) * (length(far) - 0.3)
+    return bool(level and abs(unit(far[::2]) @ unit(rise[::2])) > 0.85)
+
+
+def _up(bearing: Bearing, upright: Bools, stated: Floats, on_the_spot: bool) -> Floats | None:
+    """Up, unless `stated` may be right. The world is roughly level, and a direction two slopes."""
+    footholds = bearing.footholds().points
+    if len(footholds) < 2:
+        return None
+    balance, soles = _slopes(_balance(bearing, upright)), _slopes(_sole_normal(bearing, upright))
+    doubt = _BALANCE * max(1, np.sqrt(1.5 * bearing.motion.frame_rate / upright.sum()))
+    # A foothold from odometry has the errors of all the steps before it.
+    floor, precision = _floor(footholds, balance, _FOOTHOLD * bearing.size * (1 + on_the_spot))
+    lean, travelled = balance - stated, np.trace(precision) > doubt**-2
+    known = np.linalg.solve(precision + np.eye(2) / doubt**2, precision @ lean)
+    if _sigmas(floor - stated, precision) < 2 and length(known) > 0.7 * length(lean):
+        return None  # the floor is level as it is, under someone who pushes or pulls
+    flat = length(soles - stated) < 0.35 * length(lean)
+    if flat and (not travelled or length(lean) < 2.5 * doubt):
+        return None  # so are the soles, under someone who leans on something
+    both = np.linalg.inv(np.linalg.inv(precision + 1e-6 * np.eye(2)) + doubt**2 * np.eye(2))
+    if _sigmas(floor - balance, both) > min(2.5, 0.6 * _sigmas(lean, both)):
+        precision = np.zeros((2, 2))  # a ramp, or stairs
+    total = precision + (doubt**-2 + _SOLES**-2) * np.eye(2)
+    up = np.linalg.solve(total, precision @ floor + balance / doubt**2 + soles / _SOLES**2)
+    sure = _sigmas(up - stated, total) > 3.3 and (precision.any() or length(lean) > 3.3 * doubt)
+    return up if sure else None
+
+
+def with_world_turned(motion: Motion, turn: Floats) -> Motion:
+    """A standard motion turned (wxyz) about the origin, with its rest pose as it was."""
+    root, hips = JOINT["Root"], JOINT["Hips"]
+    translations, rotations = motion.translations.copy(), motion.rotations.copy()
+    own = rot.multiply(rot.inverse(rotations[:, root]), turn, rotations[:, root])
+    translations[:, root] = rot.rotate(turn, translations[:, root])
+    translations[:, hips] = rot.rotate(own, translations[:, hips])
+    rotations[:, hips] = rot.multiply(own, rotations[:, hips])
+    return replace(motion, translations=translations, rotations=rotations)
+
+
+def _on_its_feet(bearing: Bearing, rises: Floats) -> Bools:
+    """(T,): standing or stepping, and not sitting, kneeling or lying."""
+    rate = bearing.motion.frame_rate
+    reach = length(bearing.soles - bearing.hips[:, None, None]).max(axis=(1, 2))
+    going = smooth(length(velocity(bearing.hips, rate)), 0.3 * rate) > 0.5 * bearing.size
+    extended = reach > np.where(going, 0.6, 0.8) * bearing.size
+    return extended & (angle_between(rises, UP) < _STEEPEST_TILT)
+
+
+def _standing(bearing: Bearing) -> Floats:
+    """(T, side, heel or ball): each point's share of the weight, which goes to the slowest."""
+    speeds = length(velocity(bearing.soles, bearing.motion.frame_rate)) / bearing.size
+    heights = bearing.soles[..., 1] / bearing.size
+    lifts = np.maximum(heights - heights.min(axis=(1, 2), keepdims=True) - 0.12, 0)
+    costs = speeds / 0.25 + lifts / 0.05
+    shares = np.exp(costs.min(axis=(1, 2), keepdims=True) - costs)
+    return np.asarray(shares / shares.sum(axis=(1, 2), keepdims=True))
+
+
+def _balance(bearing: Bearing, upright: Bools) -> Floats:
+    """(3,) up, such that the floor's push has no moment about the centre of mass, on the whole."""
+    rate, soles = bearing.motion.frame_rate, bearing.soles
+    centre = smooth(bearing.centre, 0.04 * rate)
+    moves = velocity(centre, rate)
+    surges = velocity(moves, rate) / GRAVITY
+    # The centre of pressure is ahead of the slowest point, and further at a run (fitted on CMU's).
+    ahead = 0.04 * bearing.size + 0.02 * np.clip(length(moves) - 1.3, 0, 2.5)
+    soles = soles + ahead[:, None, None, None] * unit(soles[:, :, 1:] - soles[:, :, :1])
+    levers = centre - np.einsum("tsp,tspi->ti", _standing(bearing), soles)
+    window = upright * np.sqrt(np.hanning(len(centre) + 2)[1:-1])  # a take ends in mid-stride
+    lever = (window * np.maximum(surges[:, 1] + 1, 1e-3)) @ levers
+    return unit(unit(lever) - np.average(surges, axis=0, weights=window) * LEVEL_PART)
+
+
+def _sole_normal(bearing: Bearing, upright: Bools) -> Floats:
+    """(3,) of the feet whose heel and ball both stand."""
+    feet = bearing.poses.rotations[:, [JOINT[side + "Foot"] for side in SIDES]]
+    weights = _standing(bearing).prod(axis=2) * upright[:, None] + 1e-12
+    return unit(np.einsum("ts,tsi->i", weights, rot.rotate(feet, UP)))
+
+
+def _floor(points: Floats, start: Floats, error: float) -> tuple[Floats, Floats]:
+    """The normal's slopes (2,) of the plane that most `points` lie on, and their precision (2, 2).
+
+    The errors of footholds are systematic, so their spread counts and their number does not.
+    """
+    slopes, weights = start, np.ones(len(points))
+    for tolerance in 30, 10, 5, 3, 2.5, 2.5:
+        heights = points[:, 1] + points[:, ::2] @ slopes
+        weights = 1 / (1 + ((heights - np.median(heights)) / (tolerance * error)) ** 2) ** 2
+        away = points - np.average(points, axis=0, weights=weights)
+        spread = (away.T * weights) @ away / weights.sum() / error**2
+        prior = np.eye(2) / (10 * _BALANCE) ** 2
+        slopes = np.linalg.solve(spread[::2, ::2] + prior, prior @ start - spread[::2, 1])
+    # Two feet side by side differ in height by their markers' errors alone.
+    sizes, axes = np.linalg.eigh(spread[::2, ::2])
+    sizes *= sizes / (sizes + (0.2 / _FOOTHOLD) ** 2)
+    return slopes, (axes * sizes) @ axes.T * weights.mean() ** 2
+
+
+def _slopes(direction: Floats) -> Floats:
+    return np.asarray(direction[::2] / max(direction[1], 0.1))
+
+
+def _sigmas(difference: Floats, precision: Floats) -> float:
+    """The Mahalanobis length."""
+    return float(np.sqrt(max(difference @ precision @ difference, 0)))
