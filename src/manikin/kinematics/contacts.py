@@ -59,13 +59,22 @@ def foot_contacts(motion: Motion) -> list[Contact]:
     falling = velocity(velocity(hips[:, 1], rate), rate) * size < -0.6 * GRAVITY
 
     floor = _lowest_level(heights, slow)
+    # The only slow foot under a body that goes on, and does not fall, must be bearing it.
+    under = (heights < hips[:, 1:2] - 0.45) & (pace > 0.5)[:, None]
+    alone = under & ~falling[:, None] & ~slow[:, ::-1]
+    still = (speeds < 0.12) & ~falling[:, None]
+    evidence = np.maximum(still / 0.12, alone / 0.1) / rate
     down = np.stack(
-        [_stays(slow[:, k], speeds[:, k], heights[:, k] - floor, falling, rate) for k in (0, 1)], 1
+        [
+            _stays(slow[:, k], speeds[:, k], heights[:, k] - floor, evidence[:, k], rate)
+            for k in (0, 1)
+        ],
+        1,
     )
-    _bridge(down, speeds, heights - floor, falling)
     # On the tips of the toes, the ball is off the ground by up to their length.
     steep = np.clip(2 * unit(soles[:, :, 0] - soles[:, :, 1])[..., 1] - 1, 0, 1)
     heights -= np.clip(heights - floor, 0, 0.06 * steep)
+    _bridge(down, speeds, heights - floor, falling)
     return [
         Contact(
             side + "Foot", start, stop, size * _level(heights[start:stop, k], speeds[start:stop, k])
@@ -83,15 +92,17 @@ def _level(heights: Floats, speeds: Floats) -> float:
     return float(np.median(heights[speeds <= np.median(speeds)]))
 
 
-def _stays(slow: Bools, speeds: Floats, heights: Floats, falling: Bools, rate: float) -> Bools:
-    """One foot's contacts. Off the floor, a pause in mid-air must not pass for one."""
+def _stays(slow: Bools, speeds: Floats, heights: Floats, evidence: Floats, rate: float) -> Bools:
+    """One foot's contacts. Off the floor, a pause in mid-air must not pass for one.
+
+    There, a contact is taken once its frames' `evidence` (T,) adds up to 1.
+    """
     slow = ~without_short_runs(~slow, 0.035 * rate, keep_ends=True)
     down = np.zeros(len(slow), bool)
     for start, stop in runs(slow):
-        if heights[start:stop].min() > LEVEL:
-            still = np.count_nonzero((speeds < 0.12)[start:stop] & ~falling[start:stop])
-            if still < min(0.12 * rate, len(slow)):
-                continue
+        enough = min(1, len(slow) / (0.12 * rate)) - 1e-9
+        if heights[start:stop].min() > LEVEL and evidence[start:stop].sum() < enough:
+            continue
         # A foot that is lifted or set down gently is slow, but not down.
         level = _level(heights[start:stop], speeds[start:stop])
         lowest = np.quantile(heights[start:stop], 0.1)
@@ -123,6 +134,7 @@ def above_floor(contacts: list[Contact], floor: float, size: float) -> list[Cont
     """The contacts with heights from the floor, and those that are about on it exactly on it."""
     heights = np.array([contact.height - floor for contact in contacts])
     level = (heights > LEVEL * size).mean() < 0.1 if contacts else True
+    level |= not ((heights > LEVEL * size) & (heights < 2 * LEVEL * size)).any()  # no low steps
     snap = size * LEVEL * (1.0 if level else 0.5)
     return [
         replace(c, height=h if h > snap else 0.0)
