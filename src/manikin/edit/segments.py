@@ -1,24 +1,27 @@
 """The anatomical orientation of a performer's segments, whatever the rig's axes and rest pose.
 
-A segment is a joint's rotation times a constant. Bones, hinges and flat feet show that constant in
-the motion itself. What they leave open, the clip's mean posture fills, and the rest pose, if it is
-a human pose, overrules that guess where the two clearly differ.
+A segment is a joint's rotation times a constant. The constant comes from the rig: its bones, and
+its rest pose or else its joints' axes. So a posture that is held is kept, and a part of a take has
+the poses of the whole. The motion adds what it measures: the axes of hinges, and the soles of flat
+feet. Only a rig that says nothing has the take's mean posture taken as neutral.
 """
 
 import numpy as np
 
 from manikin.core import rotations as rot
-from manikin.core.arrays import FORWARD, LEFT, UP, Floats, angle_between, dot, length, unit
-from manikin.core.signals import smooth, velocity
+from manikin.core.arrays import FORWARD, LEFT, UP, Floats, angle_between, length, unit
 from manikin.core.standard import NAMES, side_sign
 from manikin.edit import t_pose
+from manikin.edit.hinges import hinge_axis, turned_to_the_bend
+from manikin.edit.joint_frames import Neutral, bone_axis, neutral_of, square_to
 from manikin.edit.rig import Rig
 from manikin.edit.t_pose import HINGES, POINTING
 from manikin.kinematics.forward import Poses
 
-AGREEMENT = np.radians([12, 20])  # from trusting the motion wholly to trusting the rest pose
-STEEPEST_FLAT_FOOT = np.radians(48)  # ankle to ball; anything steeper is on tiptoe
-USUAL_FLAT_FOOT = np.radians(25)
+ASKEW_BONE = np.radians([12, 20])  # from trusting a bone's direction to trusting the rest pose
+WIDEST_NOD, WIDEST_FLEX = np.radians([60, 100])  # of a head and of a wrist, held throughout
+SLUMP, SINKING = np.radians(2), 0.2  # a clavicle sinks so far freely, then by this share
+WIDEST_PRONATION = np.radians(120)
 
 
 class Segments:
@@ -27,7 +30,9 @@ class Segments:
     def __init__(self, rig: Rig, poses: Poses, frame_rate: float) -> None:
         self.rig, self.poses, self.frame_rate = rig, poses, frame_rate
         self.size = rig.leg_length(poses.positions)
-        self.rest = t_pose.rest_to_t_pose(rig) if t_pose.rest_is_a_pose(rig) else None
+        self.neutral = neutral_of(rig)
+        self.square = self.neutral is Neutral.AXES
+        self.rest = t_pose.rest_to_t_pose(rig) if self.neutral is Neutral.REST else None
         # manikin's own skeleton rests in exactly the neutral pose.
         self.exact = self.rest is not None and set(NAMES[1:]) <= set(rig.skeleton.names)
         self.trunk = unit(self.middle("Arm") - self.middle("UpLeg"))
@@ -47,108 +52,130 @@ class Segments:
         return None if end is None else self.poses.points(*end) - self.at(role)
 
     def pelvis(self) -> Floats:
-        turns = self.poses.rotations[:, self.rig["Hips"]]
-        left = _inside(turns, self.at("LeftUpLeg") - self.at("RightUpLeg"))
-        guess = rot.aligning(LEFT, UP, left, _inside(turns, self.trunk, self.upright))
-        return rot.multiply(turns, self._settled(guess, "Hips"))
+        """Level when the head is over the hip joints and the spine is straight."""
+        rig, positions = self.rig, self.poses.positions
+        turns, top = self.poses.rotations[:, rig["Hips"]], rig.joints.get("Head", rig.chest)
+        left = in_frame(turns, self.at("LeftUpLeg") - self.at("RightUpLeg"))
+        up = in_frame(turns, self.trunk, self.upright)
+        if self.rest is not None:
+            at = rig.skeleton.rest_positions
+            up = rot.rotate(rot.inverse(self.rest["Hips"]), UP)
+            if "Head" in rig and not self.exact:
+                up = at[top] - at[rig.pair("UpLeg")].mean(axis=0)
+        elif self.square and rig.spine:
+            column = [*rig.spine, *rig.neck, top]
+            base = rot.rotate(rot.inverse(turns), positions[:, column[0]] - self.middle("UpLeg"))
+            height = length(np.diff(positions[:, column], axis=1)).sum(axis=1).mean()
+            up = square_to(left, up + 0.5 * unit(base.mean(axis=0)))
+            up = base.mean(axis=0) + height * up
+        return rot.multiply(turns, rot.aligning(LEFT, UP, left, up))
 
     def upward(self, joint: int, bone: Floats | None, below: Floats) -> Floats:
         """A segment of the spine, the neck or the head, which stands on the segment `below`."""
-        turns = self.poses.rotations[:, joint]
-        if bone is None or length(bone).mean() < 0.02 * self.size:
-            bone = rot.rotate(below, UP)
+        turns, parent = self.poses.rotations[:, joint], self.rig.skeleton.parents[joint]
+        up = None
+        if bone is not None and length(bone).mean() > 0.02 * self.size:
+            up = in_frame(turns, bone)
+            if self.rest is not None and angle_between(rot.rotate(turns, up), bone).max() > 0.01:
+                up = None  # the next joint moves by itself
+        if self.rest is not None:
+            return rot.multiply(turns, self._resting_upright(up))
         left = rot.rotate(below, LEFT)
         if joint == self.rig.chest:
             left = self.at("LeftArm") - self.at("RightArm")
-        guess = rot.aligning(UP, LEFT, _inside(turns, bone), _inside(turns, left, self.upright))
-        return rot.multiply(turns, self._settled(guess, "Hips"))
+        left, mean_up = in_frame(turns, left, self.upright), in_frame(turns, rot.rotate(below, UP))
+        if self.square:
+            inherited = _constant(self.poses.rotations[:, max(parent, 0)], below)
+            if up is None:
+                up = bone_axis(mean_up, rot.rotate(inherited, UP), WIDEST_NOD)
+            left = square_to(up, left, rot.rotate(inherited, LEFT))
+        return rot.multiply(turns, rot.aligning(UP, LEFT, mean_up if up is None else up, left))
 
     def clavicle(self, side: str, chest: Floats) -> Floats:
-        """It turns from where it lies while the arm hangs."""
+        """It turns from where it rests, or else from level, with the shoulder beside the spine."""
         if side + "Shoulder" not in self.rig:
             return chest
         back = rot.inverse(chest)
         bone = rot.rotate(back, self.at(side + "Arm") - self.at(side + "Shoulder"))
-        if length(bone).mean() < 0.02 * self.size:
+        size = length(bone).mean()
+        if size < 0.02 * self.size:
             return chest
-        arm = rot.rotate(back, unit(self.at(side + "ForeArm") - self.at(side + "Arm")))
-        neutral = np.exp(-4 * arm[:, 1]) @ bone
-        if self.rest is not None and (self.exact or arm[:, 1].min() > -0.7):
+        root = self.at(side + "Shoulder") - self.poses.positions[:, self.rig.chest]
+        root = rot.rotate(back, root)
+        if self.rest is not None:
             at = self.rig.skeleton.rest_positions
             resting = at[self.rig[side + "Arm"]] - at[self.rig[side + "Shoulder"]]
-            resting = unit(rot.rotate(self.rest["Hips"], resting))
-            share = self._rest_share(float(angle_between(neutral, resting)))
-            neutral = share * resting + (1 - share) * unit(neutral)
-        return rot.multiply(chest, rot.between(neutral, bone))
+            neutral = in_frame(chest, rot.rotate(self.poses.rotations[:, self.rig.chest], resting))
+        elif np.ptp(root, axis=0).max() > 0.005 * self.size:  # it is not fixed to the chest
+            arm = rot.rotate(back, unit(self.at(side + "ForeArm") - self.at(side + "Arm")))
+            return rot.multiply(chest, rot.between(np.exp(-4 * arm[:, 1]) @ bone, bone))
+        elif len(bone) > 1 and np.ptp(bone, axis=0).max() < 1e-4 * size:
+            return chest
+        else:
+            ahead = np.clip(np.mean(root @ FORWARD) / size, -0.7, 0.7)
+            ahead *= abs(ahead) > 0.2  # if it starts at the breastbone, and not beside the spine
+            neutral = side_sign(side) * np.sqrt(1 - ahead**2) * LEFT - ahead * FORWARD
+        turns = rot.to_rotvec(rot.between(neutral, bone))
+        if not self.exact:
+            # A relaxed shoulder can hardly sink. One that does was lifted for the rest pose.
+            sunk = np.maximum(-side_sign(side) * turns[:, 2], 0)
+            kept = SINKING * sunk + (1 - SINKING) * SLUMP * np.tanh(sunk / SLUMP)
+            turns[:, 2] += side_sign(side) * (sunk - kept)
+        return rot.multiply(chest, rot.from_rotvec(turns))
 
     def limb(self, root: str, middle: str, end: str, above: Floats) -> tuple[Floats, Floats]:
         """The two long bones. The lower one only swings: its twist shows at the hand or foot."""
         upper, lower = unit(self.at(middle) - self.at(root)), unit(self.at(end) - self.at(middle))
-        turns, along = self.poses.rotations[:, self._driver(root)], POINTING[root]
-        hanging = rot.multiply(above, rot.between(along, -UP))
-        carried = _pointed(hanging, along, upper)
-        bone = _inside(turns, upper)
-        guess = rot.aligning(
-            along, HINGES[root], bone, _inside(turns, rot.rotate(carried, HINGES[root]))
-        )
-        hinge = rot.rotate(self._settled(guess, root), HINGES[root])
-        bends = np.maximum(angle_between(upper, lower) - np.radians(15), 0) ** 2
-        if not self.exact and bends.max() > 0:
-            seen = _inside(turns, np.cross(upper, lower), bends)
-            trust = min(bends.max() / np.radians(8) ** 2, 1.0)
-            hinge = trust * seen + (1 - trust) * hinge
+        turns, along = self.turns(root), POINTING[root]
+        bone = in_frame(turns, upper)
+        if self.rest is not None:
+            hinge = rot.rotate(rot.inverse(self.rest[root]), HINGES[root])
+        else:
+            hanging = rot.multiply(above, rot.between(along, -UP))
+            hinge = in_frame(turns, rot.rotate(_pointed(hanging, along, upper), HINGES[root]))
+        axes = rot.rotate(rot.inverse(turns), np.cross(upper, lower))
+        bends = angle_between(upper, lower)
+        if not self.exact:
+            hinge = hinge_axis(bone, hinge, axes, bends, self.neutral)
         first = _pointed(
             rot.multiply(turns, rot.aligning(along, HINGES[root], bone, hinge)), along, upper
         )
+        if not self.exact:
+            first = turned_to_the_bend(first, root, lower, bends)
         return first, _pointed(first, along, lower)
 
-    def hand(self, side: str, forearm: Floats) -> Floats:
+    def hand(self, side: str, arm: Floats, forearm: Floats) -> Floats:
         role, outward = side + "Hand", side_sign(side) * LEFT
-        turns, bone = self.poses.rotations[:, self._driver(role)], self.bone(role)
-        along = _inside(turns, rot.rotate(forearm, outward))
-        if bone is not None and angle_between(_inside(turns, bone), along) < t_pose.WIDEST_WRIST:
-            along = _inside(turns, bone)
+        turns, bone = self.turns(role), self.bone(role)
+        along = mean_along = in_frame(turns, rot.rotate(forearm, outward))
+        inherited = _constant(self.turns(side + "Arm"), arm)
+        if self.rest is not None:
+            along = rot.rotate(rot.inverse(self.rest[role]), outward)
+        elif self.square:
+            along = bone_axis(mean_along, rot.rotate(inherited, outward), WIDEST_FLEX)
+        if bone is not None and angle_between(in_frame(turns, bone), along) < t_pose.WIDEST_WRIST:
+            along = in_frame(turns, bone)
         if knuckles := t_pose.outer_knuckles(self.rig, side):
             across = self.poses.positions[:, knuckles[0]] - self.poses.positions[:, knuckles[1]]
-            return rot.multiply(
-                turns, rot.aligning(outward, FORWARD, along, _inside(turns, across))
-            )
-        guess = rot.aligning(outward, FORWARD, along, _inside(turns, rot.rotate(forearm, FORWARD)))
-        return rot.multiply(turns, self._settled(guess, role))
+            ahead = in_frame(turns, across)
+        elif self.rest is not None:
+            ahead = rot.rotate(rot.inverse(self.rest[role]), FORWARD)
+        else:
+            if self.square:  # with the twist that the rig gives to the forearm
+                lower = self.turns(side + "ForeArm")
+                own = _constant(lower, forearm)
+                axis, ahead = rot.rotate(own, outward), rot.rotate(own, FORWARD)
+                ahead = square_to(axis, ahead, rot.rotate(inherited, FORWARD), WIDEST_PRONATION)
+                inherited = rot.aligning(outward, FORWARD, axis, ahead)
+                forearm = rot.multiply(lower, inherited)
+            straight = _pointed(forearm, outward, rot.rotate(turns, along))
+            ahead = in_frame(turns, rot.rotate(straight, FORWARD))
+            if self.square:
+                ahead = square_to(along, ahead, rot.rotate(inherited, FORWARD))
+        return rot.multiply(turns, rot.aligning(outward, FORWARD, along, ahead))
 
-    def foot(self, side: str, shank: Floats) -> Floats:
-        role = side + "Foot"
-        turns, bone = self.poses.rotations[:, self._driver(role)], self.bone(role)
-        ahead = _inside(turns, rot.rotate(shank, FORWARD) if bone is None else bone)
-        guess = rot.aligning(UP, FORWARD, _inside(turns, rot.rotate(shank, UP)), ahead)
-        constant = self._settled(guess, "Hips")
-        up = self._flat_up(role, turns, shank)
-        if self.exact or up is None:
-            return rot.multiply(turns, constant)
-        if bone is not None and -ahead @ up > np.sin(STEEPEST_FLAT_FOOT):
-            slope = np.array([0, -np.sin(USUAL_FLAT_FOOT), np.cos(USUAL_FLAT_FOOT)])
-            return rot.multiply(turns, rot.aligning(slope, UP, ahead, up))
-        return rot.multiply(turns, rot.aligning(UP, FORWARD, up, ahead))
-
-    def _flat_up(self, role: str, turns: Floats, shank: Floats) -> Floats | None:
-        """Up in the foot's frame while it stands flat: low, under its shank, and not turning."""
-        ups = rot.rotate(rot.inverse(turns), UP)
-        spin = length(velocity(smooth(ups, 0.015 * self.frame_rate), self.frame_rate))
-        height = self.at(role)[:, 1]
-        lift = height - np.minimum(self.at("LeftFoot"), self.at("RightFoot"))[:, 1]
-        standing = (lift < 0.04 * self.size) & (rot.rotate(shank, UP)[:, 1] > 0.75)
-        if not standing.any() or (calmest := np.quantile(spin[standing], 0.1)) > 2.5:
-            return None
-        weights = standing * np.exp(-((spin / max(0.8, 1.5 * calmest)) ** 2))
-        # The ankle is lowest when the heel is down, so low frames pick the cluster.
-        low = np.quantile(height[weights > 0.1 * weights.max()], 0.1)
-        up = unit(weights * np.exp(-np.abs(height - low) / (0.03 * self.size)) @ ups)
-        for _ in range(5):
-            up = unit(weights * np.exp((dot(ups, up) - 1) / np.radians(5) ** 2) @ ups)
-        return up
-
-    def _driver(self, role: str) -> int:
-        """The last of the joints that share a place, since they split one joint's rotation."""
+    def turns(self, role: str) -> Floats:
+        """(T, 4) of the last of the joints that share a place, which split one joint's rotation."""
         skeleton, joint = self.rig.skeleton, self.rig[role]
         while True:
             children = skeleton.children(joint)
@@ -157,21 +184,25 @@ class Segments:
                 main is None
                 or length(self.poses.positions[:, main] - self.at(role)).max() > 1e-4 * self.size
             ):
-                return joint
+                return self.poses.rotations[:, joint]
             joint = main
 
-    def _settled(self, guess: Floats, role: str) -> Floats:
-        if self.rest is None:
-            return guess
-        resting = rot.inverse(self.rest[role])
-        gap = float(rot.angle(rot.multiply(rot.inverse(guess), resting)))
-        return rot.slerp(guess, resting, self._rest_share(gap))
+    def _resting_upright(self, bone: Floats | None) -> Floats:
+        """The trunk's constant in the rest pose, with up along the bone unless it is far askew."""
+        assert self.rest is not None
+        resting = rot.inverse(self.rest["Hips"])
+        if bone is None or self.exact:
+            return resting
+        gap = angle_between(rot.rotate(resting, UP), bone)
+        return rot.slerp(_pointed(resting, UP, bone), resting, np.interp(gap, ASKEW_BONE, [0, 1]))
 
-    def _rest_share(self, gap: float) -> float:
-        return 1.0 if self.exact else float(np.interp(gap, AGREEMENT, [0, 1]))
+
+def _constant(turns: Floats, segment: Floats) -> Floats:
+    """What takes a joint's rotations (T, 4) to its segment's."""
+    return rot.mean(rot.multiply(rot.inverse(turns), segment))
 
 
-def _inside(turns: Floats, directions: Floats, weights: Floats | None = None) -> Floats:
+def in_frame(turns: Floats, directions: Floats, weights: Floats | None = None) -> Floats:
     """The mean of world directions (T, 3), as a joint that turns by `turns` sees them."""
     return unit(np.average(rot.rotate(rot.inverse(turns), unit(directions)), 0, weights))
 

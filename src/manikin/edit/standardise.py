@@ -24,6 +24,7 @@ from manikin.core.standard import (
     side_sign,
 )
 from manikin.edit.chains import respaced
+from manikin.edit.foot_frames import foot_turns, toe_bend
 from manikin.edit.rig import LIMBS, Rig
 from manikin.edit.segments import Segments
 from manikin.kinematics.forward import forward, local_rotations
@@ -69,7 +70,7 @@ def _arm(segments: Segments, side: str, chest: Floats) -> dict[str, Floats]:
     arm, forearm, hand = (side + part for part in LIMBS[1])
     turns = {side + "Shoulder": segments.clavicle(side, chest)}
     turns[arm], turns[forearm] = segments.limb(arm, forearm, hand, chest)
-    turns[hand] = segments.hand(side, turns[forearm])
+    turns[hand] = segments.hand(side, turns[arm], turns[forearm])
     reference = reference_skeleton()
     for name in FINGERS:
         above = turns[hand]
@@ -94,12 +95,9 @@ def finger_bone(skeleton: Skeleton, role: str) -> Floats:
 def _leg(segments: Segments, side: str, pelvis: Floats) -> dict[str, Floats]:
     thigh, shank, foot = (side + part for part in LIMBS[0])
     turns = dict(zip((thigh, shank), segments.limb(thigh, shank, foot, pelvis), strict=True))
-    turns[foot] = segments.foot(side, turns[shank])
+    turns[foot] = foot_turns(segments, side, turns[shank])
     if side + "ToeBase" in segments.rig:
-        toes = segments.poses.rotations[:, segments.rig[side + "ToeBase"]]
-        bent = rot.multiply(rot.inverse(turns[foot]), toes)
-        flat = np.exp(20 * (rot.rotate(turns[foot], UP)[:, 1] - 1)) + 1e-9
-        bend = rot.twist_angle(rot.multiply(bent, rot.inverse(rot.mean(bent, flat))), LEFT)
+        bend = toe_bend(segments, side, turns[foot])
         # Toes are tracked by a marker or two at best, and flutter.
         bend = smooth(np.clip(bend, -1.1, 0.3), 0.04 * segments.frame_rate)
         turns[side + "ToeBase"] = rot.multiply(turns[foot], rot.about(LEFT, bend))

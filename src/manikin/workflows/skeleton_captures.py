@@ -11,6 +11,7 @@ from manikin.core.errors import InputError
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording
 from manikin.edit import framing
+from manikin.edit.joint_frames import Neutral, neutral_of
 from manikin.edit.recognise import NotHumanoidError, recognise
 from manikin.edit.rig import Rig
 from manikin.edit.rig_names import read_map
@@ -38,6 +39,10 @@ def frame_motion(recording: Recording, motion: Motion, options: CaptureOptions) 
     given = {**recording.roles, **(read_map(options.map) if options.map else {})}
     rig = recognise(motion, given)
     notes = [f"The rig: {rig.name}."]
+    if neutral_of(rig) is Neutral.MEAN:
+        notes.append(
+            "Its rest pose and axes are no person's, so the mean posture is taken as neutral."
+        )
     junk = frames_to_skip(options, len(motion))
     if options.skip is None:
         junk = framing.junk_frames(motion, rig)

@@ -1,0 +1,59 @@
+"""Anatomy from a rig's joint frames, where its rest pose is not a person's.
+
+A rig with every bone along one axis was still built square to the body: each joint's other axes
+point forwards and sideways. That leaves quarter turns to choose from, and any take tells those
+apart, whatever posture it holds.
+"""
+
+from enum import Enum, auto
+
+import numpy as np
+
+from manikin.core import rotations as rot
+from manikin.core.arrays import Floats, angle_between, reject, unit
+from manikin.core.axes import AXES, nearest_axis
+from manikin.edit.rig import LIMBS, Rig
+from manikin.edit.t_pose import rest_is_a_pose
+
+ON_AN_AXIS = np.radians(6)
+# A child joint's frame follows its parent's convention, unless that bends or twists it by more.
+WIDEST_TWIST = np.radians(70)
+
+
+class Neutral(Enum):
+    """What shows a level head, a straight spine and straight wrists."""
+
+    REST = auto()  # the rest pose, which is a person's
+    AXES = auto()  # the joints' frames
+    MEAN = auto()  # nothing but the take's mean posture
+
+
+def neutral_of(rig: Rig) -> Neutral:
+    if rest_is_a_pose(rig):
+        return Neutral.REST
+    bones = rig.skeleton.offsets[[j for limb in LIMBS for part in limb[1:] for j in rig.pair(part)]]
+    along_an_axis = np.abs(unit(bones)).max(axis=1) > np.cos(ON_AN_AXIS)
+    return Neutral.AXES if along_an_axis.mean() >= 0.75 else Neutral.MEAN
+
+
+def bone_axis(seen: Floats, parents: Floats, widest_bend: float) -> Floats:
+    """The axis of a joint that has no end point: its parent's, or else the nearest to `seen`."""
+    inherited = AXES[nearest_axis(parents)]
+    return inherited if angle_between(inherited, seen) < widest_bend else AXES[nearest_axis(seen)]
+
+
+def square_to(
+    bone: Floats, seen: Floats, parents: Floats | None = None, widest: float = WIDEST_TWIST
+) -> Floats:
+    """Of a frame's four directions across a bone, its parent's, or else the nearest to `seen`."""
+    if np.abs(bone).min() > np.sin(ON_AN_AXIS / 2):  # this frame is square to nothing
+        return seen
+    first = unit(reject(np.eye(3)[np.argmin(np.abs(bone))], bone))
+    ways = rot.rotate(rot.about(bone, np.arange(4) * np.pi / 2), first)
+    seen = unit(reject(seen, bone))
+    if parents is not None and (ways @ parents).max() > 0.5:
+        inherited = ways[np.argmax(ways @ parents)]
+        for way in inherited, -inherited:  # a mirrored limb's frames may differ by half a turn
+            if angle_between(way, seen) < widest:
+                return way
+    return ways[np.argmax(ways @ seen)]

@@ -1,0 +1,132 @@
+"""A posture that is held is kept, and a part of a take has the poses of the whole."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+import rewritten_rigs as rigs
+from manikin.core import rotations as rot
+from manikin.core.arrays import FORWARD, LEFT, UP
+from manikin.core.standard import ARM, JOINT, LEG, SIDES, TRUNK
+from manikin.edit.puppet import turn_joint
+from manikin.edit.standardise import standardise
+from manikin.edit.t_pose import standing_turn
+from manikin.kinematics.forward import forward
+from manikin.workflows.loading import open_recording
+from manikin.workflows.options import CaptureOptions
+from manikin.workflows.skeleton_captures import frame_motion
+from shared_data import data
+
+PACK = "motion/gltf/quaternius-universal-animation-library.gltf"
+TAKES = {
+    "cmu": "motion/asf-amc/cmu-16_15-walk.amc",
+    "accad": "motion/bvh/accad-female1_B03-walk.bvh",
+    "fair": "motion/bvh/fair-zombie-walk.bvh",
+    "rigify": PACK,
+}
+MAIN = [*TRUNK, *(side + part for side in SIDES for part in ARM + LEG)]
+
+
+@cache
+def framed(name, count=240):
+    options = CaptureOptions(clip="Walk_Loop" if name == PACK else None)
+    recording = open_recording(data(name), options)
+    found = frame_motion(recording, recording.content, options)
+    return found.motion.take(slice(found.junk, found.junk + count)), found.rig
+
+
+def as_stored(motion, rig):
+    return motion
+
+
+def along_x(motion, rig):
+    """As game studios' BVH files are: every bone along one axis, and no end sites."""
+    skeleton = motion.skeleton
+    bones = [skeleton.offsets[[*skeleton.children(j), 0][0]] for j in range(len(skeleton))]
+    for joint in range(len(skeleton)):
+        if not skeleton.children(joint):
+            bones[joint] = skeleton.tips[joint] + 1e-6 * bones[skeleton.parents[joint]]
+    for joint in rig["Hips"], rig.chest, rig["Head"]:
+        bones[joint] = rot.rotate(rot.inverse(standing_turn(rig)), UP)
+    turned = rigs.with_axes(motion, rot.between(LEFT, np.array(bones) + 1e-12 * LEFT))
+    return replace(turned, skeleton=replace(turned.skeleton, tips=0 * turned.skeleton.tips))
+
+
+def world(motion, rig, rewrite=as_stored):
+    rewritten = rewrite(motion, rig)
+    return forward(standardise(rewritten, replace(rig, skeleton=rewritten.skeleton))).rotations
+
+
+def degrees_apart(a, b):
+    return np.degrees(rot.angle(rot.multiply(rot.inverse(a), b)))
+
+
+@pytest.mark.parametrize("rewrite", [as_stored, along_x])
+@pytest.mark.parametrize("family", TAKES)
+@pytest.mark.parametrize(
+    ("role", "axis", "degrees"),
+    [
+        ("Head", LEFT, 35),
+        ("Head", LEFT, -10),
+        ("Head", UP, 25),
+        ("Head", FORWARD, 10),
+        ("Spine", LEFT, 10),
+        ("Spine2", UP, -10),
+        ("LeftHand", FORWARD, 50),
+        ("LeftHand", LEFT, -10),
+        ("RightHand", UP, 10),
+        ("RightHand", LEFT, -25),
+    ],
+)
+def test_a_posture_held_through_the_take_comes_back(family, rewrite, role, axis, degrees):
+    motion, rig = framed(TAKES[family])
+    motion = motion.take(slice(None, None, 4))
+    before, rotations = world(motion, rig, rewrite), motion.rotations.copy()
+    turn = rot.about(rot.rotate(before[:, JOINT[role]], axis), np.radians(degrees))
+    turn_joint(rotations, forward(motion), rig[role], turn)
+    after = world(replace(motion, rotations=rotations), rig, rewrite)
+    shown = JOINT["Spine2" if role == "Spine" else role]
+    assert degrees_apart(rot.multiply(turn, before[:, shown]), after[:, shown]).max() < 2
+    assert degrees_apart(before[:, JOINT["Hips"]], after[:, JOINT["Hips"]]).max() < 2
+
+
+def test_a_sad_walk_bows_its_head_on_a_rig_without_a_rest_pose():
+    motion, rig = framed("motion/asf-amc/cmu-91_13-sad-walk.amc", 900)
+    motion = motion.take(slice(300, None, 10))
+    head = forward(motion).rotations[:, rig["Head"]]
+    faces = (rot.rotate(q, FORWARD) for q in (head, world(motion, rig, along_x)[:, JOINT["Head"]]))
+    stored, found = (np.degrees(np.arcsin(face[:, 1])).mean() for face in faces)
+    assert stored < -15
+    assert found == pytest.approx(stored, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames"),
+    [
+        ("world/accad-female1_A07-crouch.bvh", slice(110, 153)),
+        ("world/accad-female1_A05-pick-up-box.bvh", slice(60, 90)),
+        ("motion/asf-amc/cmu-91_13-sad-walk.amc", slice(120, 200)),
+        ("motion/bvh/cmu-02_06-bend-scoop-lift.bvh", slice(150, 240)),
+        ("world/cmu-60_05-salsa-a.bvh", slice(100, 160)),
+        (PACK, slice(5, 15)),
+    ],
+)
+def test_trimming_a_take_does_not_change_its_poses(name, frames):
+    motion, rig = framed(name)
+    apart = degrees_apart(world(motion, rig)[frames], world(motion.take(frames), rig)).max(axis=0)
+    feet = [role for role in MAIN if role.endswith(("Foot", "ToeBase"))]
+    assert apart[[JOINT[role] for role in MAIN if role not in feet]].max() < 0.5
+    assert apart[[JOINT[role] for role in feet]].max() < 5
+
+
+def test_a_rig_that_shows_no_neutral_posture_gets_a_note():
+    recording = open_recording(data(TAKES["accad"]))
+
+    def noted(motion):
+        return "mean posture" in " ".join(frame_motion(recording, motion, CaptureOptions()).notes)
+
+    assert noted(rigs.random_axes(recording.content))
+    assert not noted(rigs.bones_along_x(recording.content))
+    assert not noted(recording.content)
