@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from manikin.body.skinning import skin
 from manikin.core import rotations as rot
 from manikin.core.arrays import UP, Floats, Ints, dot, length, reject, unit
 from manikin.core.motion import Motion
-from manikin.core.signals import interpolate, smooth
+from manikin.core.signals import interpolate, smooth, widened
 from manikin.core.standard import SIDES
 from manikin.core.threads import blocks, map_threads
 from manikin.edit.puppet import Puppet, turn_joint
@@ -20,6 +19,8 @@ from manikin.kinematics.forward import Poses, forward
 
 MARGIN = 0.008  # m
 WIDEST_SWING = np.radians(35)
+LONGEST_WAY_OUT = 2.0  # times the depth
+HIGHEST_LIFT = 0.12  # leg lengths, off a lap
 LEVELS, BEARINGS = 10, 24
 SAMPLE_RATE = 30.0  # Hz; the correction is smoother than this
 _ANGLES = np.arange(BEARINGS) * 2 * np.pi / BEARINGS
@@ -34,6 +35,12 @@ class _Column:
     heights: Floats  # (LEVELS,) m from the joint
     centres: Floats  # (LEVELS, 2) x and z from the joint
     radii: Floats  # (LEVELS, BEARINGS)
+    is_thigh: bool
+
+    def lap_share(self, poses: Poses) -> Floats:
+        """(T,) 1 while this is a thigh that is raised, so that a hand may rest on it."""
+        upright = rot.rotate(poses.rotations[:, self.joint], UP)[:, 1]
+        return self.is_thigh * np.interp(upright, [0.55, 0.8], [1, 0])
 
     def depths(self, poses: Poses, points: Floats) -> tuple[Floats, Floats]:
         """How deep world points (T, N, 3) are, and the ways out (T, 3), summed by depth."""
@@ -45,33 +52,64 @@ class _Column:
         flat = own[beside][:, ::2] - self.centres[level]
         bearing = np.rint(np.arctan2(flat[:, 1], flat[:, 0]) / _ANGLES[1]).astype(int) % BEARINGS
         depths, ways = np.zeros(at.shape), np.zeros((len(at), 3))
-        depths[beside] = found = np.maximum(self.radii[level, bearing] + MARGIN - length(flat), 0)
+        found = np.maximum(self.radii[level, bearing] + MARGIN - length(flat), 0)
+        found *= np.minimum(np.minimum(at + 1, LEVELS - at)[beside], 1)  # no step at either end
+        depths[beside] = found
         np.add.at(ways[:, ::2], beside[0][found > 0], (found[:, None] * unit(flat))[found > 0])
         return depths, (turns @ ways[..., None])[..., 0]
 
 
 def keep_hands_out(motion: Motion, puppet: Puppet, contacts: Sequence[Contact] = ()) -> Motion:
-    """Swing each arm out from the shoulder as little as it takes. Elbows keep their flexion."""
+    """Swing each arm out from the shoulder as little as it takes, with its elbow's flexion kept.
+
+    A swing would take a hand far from a lap that it rests in, so there the wrist is lifted.
+    """
     columns, poses, rotations = _columns(puppet), forward(motion), motion.rotations.copy()
     every = max(int(motion.frame_rate / SAMPLE_RATE), 1)
     frames = np.unique(np.r_[0 : len(motion) : every, len(motion) - 1])
-    rate = motion.frame_rate / every
+    rate, sampled = motion.frame_rate / every, poses.take(frames)
     for side in SIDES:
-        swings = _swings(puppet, columns, poses.take(frames), side, rate)
-        swings = interpolate(np.arange(len(motion)), frames, swings)
-        planted = np.zeros(len(motion))
-        for contact in (contact for contact in contacts if contact.part == side + "Hand"):
+        hand, planted = side + "Hand", np.zeros(len(motion))
+        for contact in (contact for contact in contacts if contact.part == hand):
             planted[contact.start : contact.stop] = 1
-        swings *= np.clip(1 - 2.2 * smooth(planted, 0.08 * motion.frame_rate), 0, 1)[:, None]
-        turn_joint(rotations, poses, puppet.rig[side + "Arm"], rot.from_rotvec(swings))
+        free = np.clip(1 - 2.2 * smooth(planted, 0.08 * motion.frame_rate), 0, 1)[:, None]
+        points = skin(puppet.body, sampled, _probes(puppet, side))
+        lifts = _lifts(columns, sampled, points, HIGHEST_LIFT * puppet.leg_length, rate)
+        swings = _swings(puppet, columns, sampled, side, points + lifts[:, None], rate)
+        lifts, swings = (
+            free * interpolate(np.arange(len(motion)), frames, x) for x in (lifts, swings)
+        )
+        turns = [rot.from_rotvec(swings)]
+        if lifts.any():
+            arm = puppet.limb(hand, poses)
+            bend, raised = arm.turns_to(arm.end + lifts)
+            turns = [rot.multiply(turns[0], raised), bend, rot.inverse(rot.multiply(raised, bend))]
+        for joint, turn in zip(puppet.limb_joints(hand), turns, strict=False):
+            turn_joint(rotations, poses, joint, turn)
     return replace(motion, rotations=rotations)
 
 
-def _swings(puppet: Puppet, columns: list[_Column], poses: Poses, side: str, rate: float) -> Floats:
+def _lifts(
+    columns: list[_Column], poses: Poses, points: Floats, highest: float, rate: float
+) -> Floats:
+    """(T, 3) m that take points (T, N, 3) out of the raised thighs."""
+    lifts = np.zeros((len(poses), 3))
+    for column in [column for column in columns if column.is_thigh] * 2:
+        shares = column.lap_share(poses)
+        at = np.flatnonzero(shares)
+        depths, ways = column.depths(poses.take(at), points[at] + lifts[at, None])
+        lifts[at] += (shares[at] * depths.max(axis=1, initial=0))[:, None] * unit(ways)
+    lifts *= np.minimum(highest / np.maximum(length(lifts), 1e-9), 1)[:, None]
+    return smooth(lifts, 0.07 * rate)
+
+
+def _swings(
+    puppet: Puppet, columns: list[_Column], poses: Poses, side: str, points: Floats, rate: float
+) -> Floats:
     """(T, 3) world rotation vectors."""
     rig = puppet.rig
     shoulder = poses.positions[:, rig[side + "Arm"]]
-    arms = skin(puppet.body, poses, _probes(puppet, side)) - shoulder[:, None]
+    arms = points - shoulder[:, None]
 
     def intrusion(frames: Ints, swings: Floats) -> tuple[Floats, Floats]:
         """For these frames, the angle that would free the deepest point, and the mean way out."""
@@ -83,6 +121,8 @@ def _swings(puppet: Puppet, columns: list[_Column], poses: Poses, side: str, rat
             depths, ways = map(
                 np.array, zip(*(c.depths(now, points) for c in columns), strict=True)
             )
+            shares = 1 - np.array([column.lap_share(now) for column in columns])[..., None]
+            depths, ways = shares * depths, shares * ways
             deepest = (depths.max(axis=0) / length(levers)).max(axis=1)
             return deepest, ways.sum(axis=0)
 
@@ -101,15 +141,13 @@ def _swings(puppet: Puppet, columns: list[_Column], poses: Poses, side: str, rat
     axes = unit(
         smooth(np.cross(unit(hand - shoulder), unit(smooth(ways, 0.1 * rate)) + aside), 0.1 * rate)
     )
-    inside = np.flatnonzero(angles > 0)
+    widest, inside = np.minimum(WIDEST_SWING, LONGEST_WAY_OUT * angles), np.flatnonzero(angles > 0)
     for _ in range(4):
         if len(inside):
-            needed, _ = intrusion(inside, axes * np.minimum(angles, WIDEST_SWING)[:, None])
+            needed, _ = intrusion(inside, axes * np.minimum(angles, widest)[:, None])
             angles[inside] += needed
             inside = inside[needed > 1e-3]
-    angles = np.minimum(angles, WIDEST_SWING)
-    reach = round(0.16 * rate)
-    held = sliding_window_view(np.pad(angles, reach, mode="edge"), 2 * reach + 1).max(axis=1)
+    held = widened(np.minimum(angles, widest), 0.16 * rate)
     return axes * smooth(held, 0.09 * rate)[:, None]
 
 
@@ -140,7 +178,7 @@ def _columns(puppet: Puppet) -> list[_Column]:
         slices = [_slice(ends, height) for height in heights]
         if top - bottom > 0.01 * puppet.leg_length:
             centres, radii = map(np.array, zip(*slices, strict=True))
-            columns.append(_Column(joint, heights, centres, radii))
+            columns.append(_Column(joint, heights, centres, radii, joint not in trunk))
     return columns
 
 
