@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from manikin.audit.findings import Quality
     from manikin.body.flesh.deformer import Deformer
     from manikin.body.flesh.examples import Examples
     from manikin.body.flesh.layered import Layered
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from manikin.scan.shape_space import ShapeSpace, read_space
     from manikin.workflows.analysis import analyze
     from manikin.workflows.animating import animate
+    from manikin.workflows.auditing import check
     from manikin.workflows.batch.batching import batch
     from manikin.workflows.bodies import match_capture, measure_file, morph_files
     from manikin.workflows.catching import catch
@@ -71,6 +73,7 @@ __all__ = [
     "Markers",
     "Mesh",
     "Motion",
+    "Quality",
     "ShapeSpace",
     "Skeleton",
     "analyze",
@@ -81,6 +84,7 @@ __all__ = [
     "build_library",
     "carry",
     "catch",
+    "check",
     "check_library",
     "clean_mesh",
     "compare",
@@ -138,6 +142,7 @@ __all__ = [
 
 # Loaded on first use, so that a command imports only what it runs.
 _HOMES = {
+    "audit.findings": ["Quality"],
     "body.flesh.deformer": ["Deformer"],
     "body.flesh.examples": ["Examples"],
     "body.flesh.layered": ["Layered"],
@@ -155,6 +160,7 @@ _HOMES = {
     "scan.shape_space": ["ShapeSpace", "read_space"],
     "workflows.analysis": ["analyze"],
     "workflows.animating": ["animate"],
+    "workflows.auditing": ["check"],
     "workflows.batch.batching": ["batch"],
     "workflows.bodies": ["match_capture", "measure_file", "morph_files"],
     "workflows.catching": ["catch"],
@@ -196,7 +202,11 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"manikin.{module}"), name)
+            from manikin.io.jobs import as_job
+
+            # Kept, so that a name is always the same object.
+            globals()[name] = as_job(getattr(import_module(f"manikin.{module}"), name))
+            return globals()[name]
     raise AttributeError(f"module 'manikin' has no attribute {name!r}")
 
 

@@ -40,6 +40,7 @@ Output = Annotated[Path, _OUTPUT]
 Folder = Annotated[Path, Parameter(name=["--output", "-o"], help="The folder to write into.")]
 OptionalOutput = Annotated[Path | None, _OUTPUT]
 Json = Annotated[bool, Parameter(help="Print one JSON object and nothing else.")]
+Force = Annotated[bool, Parameter(help="Write the result even if the auditor finds it broken.")]
 Units = Annotated[
     str | None, Parameter(help="The input's unit: m, dm, cm, mm, in, ft, or metres per unit.")
 ]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from manikin.cli.app import Folder, Json, Reading, app
+from manikin.cli.app import Folder, Force, Json, Reading, app
 from manikin.cli.outcome import Outcome
 from manikin.workflows.options import INFER_ALL, TargetRig
 
@@ -28,6 +28,7 @@ def batch(
     rig: TargetRig | None = None,
     mass: float | None = None,
     cutoff_hz: float | None = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -54,9 +55,8 @@ def batch(
 
     values = {"body": body, "fps": fps, "rig": rig, "mass": mass, "cutoff_hz": cutoff_hz}
     flags: dict[str, Any] = {name: value for name, value in values.items() if value is not None}
-    flags |= {
-        name: True for name, on in (("in_place", in_place), ("root_motion", root_motion)) if on
-    }
+    switches = {"in_place": in_place, "root_motion": root_motion, "force": force}
+    flags |= {name: True for name, on in switches.items() if on}
     flags |= {"plant": False} if no_plant else {}
     where: dict[str, Any] = {"processes": processes, "scheduler": scheduler}
     result = batching.batch(job, inputs, output, to=to, options=options, **where, **flags)

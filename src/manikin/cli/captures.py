@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from manikin.cli.app import Json, Output, Reading, Seed, app
+from manikin.cli.app import Force, Json, Output, Reading, Seed, app
 from manikin.cli.outcome import Outcome
 from manikin.workflows.options import INFER_ALL, Bake, Model, Skin, TargetRig
 
@@ -31,6 +31,7 @@ def animate(
     bake: Bake = "skin",
     deform: Path | None = None,
     rig: TargetRig | None = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -70,6 +71,7 @@ def animate(
         bake=bake,
         deform=deform,
         rig=rig,
+        force=force,
         options=options,
     )
     return _animated(result, output, {"report": report})
@@ -89,7 +91,9 @@ def _animated(result: "Animation", output: Path, more: dict[str, Any]) -> Outcom
     fields = {"output": output, **more, **result.stored, **clips[0], "clips": clips}
     fields["statures_m"] = [body.stature for body in result.bodies]
     lengths = "; ".join(f"{c['seconds']:.2f} s at {c['rate_hz']:g} Hz" for c in clips)
-    return Outcome(f"Wrote {output}: {lengths}", fields, result.notes, result.warnings)
+    return Outcome(
+        f"Wrote {output}: {lengths}", fields, result.notes, result.warnings, quality=result.quality
+    )
 
 
 @app.command
@@ -100,6 +104,7 @@ def solve(
     output: Output,
     fitted: Path | None = None,
     virtual: Path | None = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -114,7 +119,9 @@ def solve(
     """
     from manikin.workflows import solving
 
-    result = solving.solve(markers, output, fitted=fitted, virtual=virtual, options=options)
+    result = solving.solve(
+        markers, output, fitted=fitted, virtual=virtual, force=force, options=options
+    )
     frames = len(result.motion)
     fields = {
         "output": output,
@@ -127,7 +134,13 @@ def solve(
     summary = (
         f"Wrote {output}: {frames} frames, markers within {1000 * result.marker_rms:.1f} mm RMS"
     )
-    return Outcome(summary, {**fields, **result.inferred}, result.notes, result.warnings)
+    return Outcome(
+        summary,
+        {**fields, **result.inferred},
+        result.notes,
+        result.warnings,
+        quality=result.quality,
+    )
 
 
 @app.command
@@ -137,6 +150,7 @@ def convert(
     output: Output,
     *,
     rig: TargetRig | None = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from manikin.cli.app import Folder, Json, OptionalOutput, Reading, Seed, app
+from manikin.cli.app import Folder, Force, Json, OptionalOutput, Reading, Seed, app
 from manikin.cli.outcome import Outcome
 from manikin.workflows.options import INFER_ALL
 
@@ -19,6 +19,7 @@ def catch(
     distractors: int = 0,
     ball: str = "amber",
     seed: Seed = 0,
+    force: Force = False,
     json: Json = False,
 ) -> Outcome:
     """Throw balls at someone who has only their two eyes to go by.
@@ -44,13 +45,16 @@ def catch(
         blind=blind,
         distractors=distractors,
         ball=ball,
+        force=force,
     )
     text = (
         f"Caught {round(result.caught_share * throws)} of {throws}, with a median miss of "
         f"{100 * result.median_miss_m:.1f} cm, at {result.real_time_factor:.1f} times real time."
     )
     fields = {"output": output, "throws": throws, **asdict(result)}
-    return Outcome(text + (f"\nWrote {output}" if output else ""), fields, result.notes)
+    return Outcome(
+        text + (f"\nWrote {output}" if output else ""), fields, result.notes, quality=result.quality
+    )
 
 
 @app.command
@@ -65,6 +69,7 @@ def duel(
     turn_deg: float = 15.0,
     delay_ms: float = 40.0,
     seed: Seed = 0,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -91,6 +96,7 @@ def duel(
         turn_deg=turn_deg,
         delay_ms=delay_ms,
         seed=seed,
+        force=force,
         options=options,
     )
     lines = [
@@ -101,4 +107,10 @@ def duel(
         if row["responses"]
     ]
     fields = {"output": output, **asdict(result)}
-    return Outcome("\n".join([*lines, f"Wrote {output}"]), fields, result.notes, result.warnings)
+    return Outcome(
+        "\n".join([*lines, f"Wrote {output}"]),
+        fields,
+        result.notes,
+        result.warnings,
+        quality=result.quality,
+    )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from manikin.cli.app import Json, Output, Reading
+from manikin.cli.app import Force, Json, Output, Reading
 from manikin.cli.editing import BodyPath, ClipPath, edit_app, edit_outcome
 from manikin.cli.outcome import Outcome
 from manikin.workflows.options import INFER_ALL
@@ -38,6 +38,7 @@ def reach(
     fade: Fade = 0.7,
     style: Style = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -62,6 +63,7 @@ def reach(
         fade=fade,
         style=style or (),
         body=body,
+        force=force,
         options=options,
     )
     return edit_outcome(
@@ -80,6 +82,7 @@ def look(
     hold: Until = None,
     fade: Fade = 0.7,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -90,7 +93,15 @@ def look(
     from manikin.workflows import constraining
 
     result = constraining.look(
-        capture, output, target=target, at=at, hold=hold, fade=fade, body=body, options=options
+        capture,
+        output,
+        target=target,
+        at=at,
+        hold=hold,
+        fade=fade,
+        body=body,
+        force=force,
+        options=options,
     )
     return edit_outcome(
         result, output, f"on target {result.figures['on_target_share']:.0%} of the time"
@@ -110,6 +121,7 @@ def carry(
     hold: Until = None,
     fade: Fade = 0.7,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -134,6 +146,7 @@ def carry(
         hold=hold,
         fade=fade,
         body=body,
+        force=force,
         options=options,
     )
     return edit_outcome(result, output)
@@ -150,6 +163,7 @@ def jump(
     at: float | None = None,
     masses: str = "volume",
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -173,6 +187,7 @@ def jump(
         at=at,
         masses=masses,
         body=body,
+        force=force,
         options=options,
     )
     remark = "{height_m:.2f} m high and {distance_m:.2f} m long".format(**result.figures)
@@ -187,6 +202,7 @@ def keyframe(
     output: Output,
     style: Style = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -199,5 +215,7 @@ def keyframe(
     """
     from manikin.workflows import keyframing
 
-    result = keyframing.keyframe(keys, output, style=style or (), body=body, options=options)
+    result = keyframing.keyframe(
+        keys, output, style=style or (), body=body, force=force, options=options
+    )
     return edit_outcome(result, output, f"through {result.figures['keys']} keys")

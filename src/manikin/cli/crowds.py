@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
-from manikin.cli.app import Json, Output, Seed, app
+from manikin.cli.app import Force, Json, Output, Seed, app
 from manikin.cli.outcome import Outcome
 from manikin.core.errors import InputError
 from manikin.workflows.options import Model
@@ -23,6 +23,7 @@ def crowd(
     density: float | None = None,
     size: str | None = None,
     zoom: float = 1.0,
+    force: Force = False,
     json: Json = False,
 ) -> Outcome:
     """Walk a crowd through a scene, into a GLB, an MP4, a GIF, a PNG or a CSV of everyone's path.
@@ -52,6 +53,7 @@ def crowd(
         density=density,
         size=None if size is None else _pixels(size),
         zoom=zoom,
+        force=force,
     )
     fields = {"output": output, "scene": scene, **asdict(report)}
     summary = (
@@ -59,7 +61,7 @@ def crowd(
         f" {report.mean_speed:.2f} m/s on average, steered and posed at"
         f" {report.real_time_factor:.3g} times real time"
     )
-    return Outcome(summary, fields, fields.pop("notes"))
+    return Outcome(summary, fields, fields.pop("notes"), quality=report.quality)
 
 
 def _pixels(size: str) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from manikin.cli.app import Json, Output, Reading, app
+from manikin.cli.app import Force, Json, Output, Reading, app
 from manikin.cli.outcome import Outcome
 from manikin.workflows.options import INFER_ALL
 
@@ -36,7 +36,13 @@ def edit_outcome(result: "Edited", output: Path, remark: str = "") -> Outcome:
         "remaining": result.remaining,
     }
     summary = f"Wrote {output}: {motion.duration:.2f} s at {motion.frame_rate:g} Hz"
-    return Outcome(summary + f", {remark}" * bool(remark), fields, result.notes, result.warnings)
+    return Outcome(
+        summary + f", {remark}" * bool(remark),
+        fields,
+        result.notes,
+        result.warnings,
+        quality=result.quality,
+    )
 
 
 @edit_app.command
@@ -48,6 +54,7 @@ def cut(
     start: Annotated[float | None, Parameter(alias="--from")] = None,
     end: Annotated[float | None, Parameter(alias="--to")] = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -61,7 +68,9 @@ def cut(
     """
     from manikin.workflows import composing
 
-    result = composing.cut(capture, output, start=start, end=end, body=body, options=options)
+    result = composing.cut(
+        capture, output, start=start, end=end, body=body, force=force, options=options
+    )
     return edit_outcome(result, output)
 
 
@@ -73,6 +82,7 @@ def join(
     output: Output,
     fade: float | None = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -86,7 +96,7 @@ def join(
     """
     from manikin.workflows import composing
 
-    result = composing.join(captures, output, fade=fade, body=body, options=options)
+    result = composing.join(captures, output, fade=fade, body=body, force=force, options=options)
     return edit_outcome(result, output)
 
 
@@ -97,6 +107,7 @@ def mirror(
     *,
     output: Output,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -106,7 +117,9 @@ def mirror(
     """
     from manikin.workflows import composing
 
-    return edit_outcome(composing.mirror(capture, output, body=body, options=options), output)
+    return edit_outcome(
+        composing.mirror(capture, output, body=body, force=force, options=options), output
+    )
 
 
 @edit_app.command
@@ -117,6 +130,7 @@ def resample(
     output: Output,
     fps: float,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -129,7 +143,7 @@ def resample(
     """
     from manikin.workflows import composing
 
-    result = composing.resample(capture, output, fps=fps, body=body, options=options)
+    result = composing.resample(capture, output, fps=fps, body=body, force=force, options=options)
     return edit_outcome(result, output)
 
 
@@ -143,6 +157,7 @@ def retime(
     seconds: Annotated[float | None, Parameter(alias="--duration")] = None,
     keys: str | None = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -164,7 +179,14 @@ def retime(
     except ValueError:
         raise InputError(None, f"--keys is '{keys}'", "Write OLD=NEW times, as 1=1,2=4") from None
     result = composing.retime(
-        capture, output, speed=speed, seconds=seconds, keys=times, body=body, options=options
+        capture,
+        output,
+        speed=speed,
+        seconds=seconds,
+        keys=times,
+        body=body,
+        force=force,
+        options=options,
     )
     return edit_outcome(result, output)
 
@@ -179,6 +201,7 @@ def loop(
     seconds: Annotated[float | None, Parameter(alias="--duration")] = None,
     fade: float | None = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -194,7 +217,14 @@ def loop(
     from manikin.workflows import composing
 
     result = composing.loop(
-        capture, output, count=count, seconds=seconds, fade=fade, body=body, options=options
+        capture,
+        output,
+        count=count,
+        seconds=seconds,
+        fade=fade,
+        body=body,
+        force=force,
+        options=options,
     )
     return edit_outcome(result, output)
 
@@ -217,6 +247,7 @@ def layer(
     pin: str = "",
     order: str = "shoulder,trunk,hips",
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -255,6 +286,7 @@ def layer(
         pin=pin.split(",") if pin else (),
         order=order.split(",") if order else (),
         body=body,
+        force=force,
         options=options,
     )
     return edit_outcome(result, output)

@@ -49,7 +49,7 @@ def segment(
     lines = [f"{s.start:8.2f} to {s.end:7.2f} s  {s.behaviour}" for s in result.segments]
     if result.picture:
         lines.append(f"Wrote {result.picture}, {result.sidecar} and {len(segments)} BVH file(s)")
-    return Outcome("\n".join(lines), fields, result.notes, result.warnings)
+    return Outcome("\n".join(lines), fields, result.notes, result.warnings, quality=result.quality)
 
 
 @library_app.command
@@ -155,7 +155,9 @@ def find(
     for key, values in ("distance_m", result.distances), ("file", result.files):
         for clip, value in zip(clips, values, strict=False):
             clip[key] = value
-    return Outcome(_table(clips), {"count": len(clips), "clips": clips}, result.notes)
+    return Outcome(
+        _table(clips), {"count": len(clips), "clips": clips}, result.notes, quality=result.quality
+    )
 
 
 def _range(flag: str, text: str | None) -> tuple[float, float]:

@@ -6,9 +6,12 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from manikin.core.errors import printable
+
+if TYPE_CHECKING:
+    from manikin.audit.findings import Quality
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,13 @@ class Outcome:
     notes: Sequence[str] = ()  # what was inferred or repaired
     warnings: Sequence[str] = ()  # what may be wrong with the result
     failure: str = ""  # the error, if a part of the input was bad
+    quality: "Quality | None" = None  # of the motion that it wrote
 
     def show(self, as_json: bool) -> None:
         """Print it."""
         if as_json:
-            everything = {**self.fields, "notes": self.notes, "warnings": self.warnings}
+            audited = {"quality": self.quality.as_json()} if self.quality else {}
+            everything = {**self.fields, **audited, "notes": self.notes, "warnings": self.warnings}
             print(json.dumps(_plain(everything)))
             return
         for line in [*(f"note: {note}" for note in self.notes), *self.summary.split("\n")]:

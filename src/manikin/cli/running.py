@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from manikin.cli.app import Json, OptionalOutput, app
+from manikin.cli.app import Force, Json, OptionalOutput, app
 from manikin.cli.outcome import Outcome
 from manikin.core.errors import InputError
 
@@ -31,6 +31,7 @@ def run(
     stream: bool = False,
     lockstep: bool = False,
     history: float = 60.0,
+    force: Force = False,
     json: Json = False,
 ) -> Outcome | None:
     """Play a script of commands, one a line, on a character that starts at the origin facing +Z.
@@ -66,10 +67,11 @@ def run(
             fps=fps,
             history=history,
             lockstep=lockstep,
+            force=force,
         )
         return None
     source = running.Script(decode(sys.stdin.buffer.read()), Path("stdin")) if piped else script
-    result = running.run(source, output, library=library, body=body, fps=fps)
+    result = running.run(source, output, library=library, body=body, fps=fps, force=force)
     motion, failed = result.motion, sum(each.status == "failed" for each in result.feedback)
     ending = f"Wrote {output}" if output else "Wrote nothing (-o names a file)"
     summary = [*map(_in_words, result.feedback), f"{ending}: {motion.duration:.1f} s."]
@@ -81,7 +83,13 @@ def run(
         "failed": failed,
         "feedback": [asdict(each) for each in result.feedback],
     }
-    return Outcome("\n".join(summary), fields, result.notes, result.warnings)
+    failure = ""
+    if first := next((each for each in result.feedback if each.status == "failed"), None):
+        cause = f"{failed} command{'s' * (failed > 1)} failed, the first here: {first.reason}"
+        kept = f"The rest was played, and is in {output}" if output else "The rest was played"
+        failure = str(InputError("stdin" if piped else script, cause, kept, first.line))
+    text = "\n".join(summary)
+    return Outcome(text, fields, result.notes, result.warnings, failure, result.quality)
 
 
 def _typed_lines() -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from manikin.cli.app import Json, Output, Reading
+from manikin.cli.app import Force, Json, Output, Reading
 from manikin.cli.editing import BodyPath, ClipPath, edit_app, edit_outcome
 from manikin.cli.outcome import Outcome
 from manikin.workflows.options import INFER_ALL
@@ -18,6 +18,7 @@ def blend(
     where: list[str],
     params: Path | None = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -33,7 +34,13 @@ def blend(
     from manikin.workflows import styling
 
     result = styling.blend(
-        captures, output, where=",".join(where), params=params, body=body, options=options
+        captures,
+        output,
+        where=",".join(where),
+        params=params,
+        body=body,
+        force=force,
+        options=options,
     )
     return edit_outcome(result, output, f"at {result.figures['speed_m_s']:.2f} m/s")
 
@@ -53,6 +60,7 @@ def emote(
     limp: str | None = None,
     emotions: Path | None = None,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -86,6 +94,7 @@ def emote(
         limp=limp,
         emotions=emotions,
         body=body,
+        force=force,
         options=options,
     )
     return edit_outcome(result, output)
@@ -101,6 +110,7 @@ def style(
     styled: Annotated[Path, Parameter(name="--to")],
     amount: float = 1.0,
     body: BodyPath = None,
+    force: Force = False,
     options: Reading = INFER_ALL,
     json: Json = False,
 ) -> Outcome:
@@ -116,6 +126,13 @@ def style(
     from manikin.workflows import styling
 
     result = styling.style(
-        capture, output, neutral=neutral, styled=styled, amount=amount, body=body, options=options
+        capture,
+        output,
+        neutral=neutral,
+        styled=styled,
+        amount=amount,
+        body=body,
+        force=force,
+        options=options,
     )
     return edit_outcome(result, output)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cyclopts import App
 
-from manikin.cli.app import Json, Output, Units, Up, app
+from manikin.cli.app import Force, Json, Output, Units, Up, app
 from manikin.cli.outcome import Outcome
 
 track_app = App(name="track")
@@ -26,6 +26,7 @@ def track(
     units: Units = None,
     up: Up = None,
     model_dir: Path | None = None,
+    force: Force = False,
     json: Json = False,
 ) -> Outcome:
     """Capture motion from one video, or from several calibrated cameras.
@@ -62,6 +63,7 @@ def track(
         units=units,
         up=up,
         model_dir=model_dir,
+        force=force,
     )
     frames, frame_rate = len(result.motion), result.motion.frame_rate
     fields = {
@@ -79,5 +81,9 @@ def track(
     if result.reprojection_px is not None:
         summary += f", {result.reprojection_px:.1f} px from the keypoints (median)"
     return Outcome(
-        summary + f"\nWrote {overlay}" * bool(overlay), fields, result.notes, result.warnings
+        summary + f"\nWrote {overlay}" * bool(overlay),
+        fields,
+        result.notes,
+        result.warnings,
+        quality=result.quality,
     )

@@ -9,10 +9,10 @@ from manikin.core import rotations as rot
 from manikin.core.arrays import Floats, unit
 from manikin.core.body import Body
 from manikin.core.motion import Motion
-from manikin.core.standard import JOINT, NAMES
+from manikin.core.standard import NAMES
 from manikin.edit.framing import USUAL_LEG, infer_unit
 from manikin.edit.recognise import recognise
-from manikin.edit.rig import Rig
+from manikin.edit.rig import Rig, standard_rig
 from manikin.edit.t_pose import HINGES, rest_to_t_pose, standing_turn
 from manikin.kinematics.forward import Poses
 from manikin.kinematics.limb import Limb
@@ -32,7 +32,7 @@ class Puppet:
     def of(cls, body: Body) -> "Puppet":
         """Raises InputError if the body is not a humanoid."""
         if body.foreign is None and body.skeleton.names == NAMES:
-            return cls(body, Rig(body.skeleton, "manikin", {n: JOINT[n] for n in NAMES[1:]}), {})
+            return cls(body, standard_rig(body.skeleton), {})
         rig = _rig_of(body)
         turns = rest_to_t_pose(rig)
         return cls(body, rig, {role: turn for role, turn in turns.items() if role != "Hips"})

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from manikin.core.arrays import Floats, length
 from manikin.core.skeleton import Skeleton
-from manikin.core.standard import NAMES, SIDES
+from manikin.core.standard import JOINT, NAMES, SIDES
 
 LIMBS = (("UpLeg", "Leg", "Foot"), ("Arm", "ForeArm", "Hand"))
 REQUIRED = tuple(side + joint for limb in LIMBS for side in SIDES for joint in limb)
@@ -59,6 +59,11 @@ class Rig:
         """Thigh plus shank, averaged over the sides and over joint positions (..., J, 3)."""
         levels = [positions[..., self.pair(part), :] for part in LIMBS[0]]
         return float(sum(length(lower - upper).mean() for upper, lower in pairwise(levels)))
+
+
+def standard_rig(skeleton: Skeleton) -> Rig:
+    """The rig of a skeleton that has the standard names."""
+    return Rig(skeleton, "manikin", {name: JOINT[name] for name in NAMES[1:]})
 
 
 def common_ancestor(skeleton: Skeleton, joints: Sequence[int]) -> int:

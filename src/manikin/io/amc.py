@@ -38,8 +38,6 @@ def read(source: Source) -> Recording:
     radians = 1.0 if "radians" in header else acclaim.radians_per_unit
     radians = np.pi / 180 if "degrees" in header else radians
     stated_rate = numbers.optional_number(header.get("samples-per-second", ""))
-    if not (source.rate or stated_rate):
-        notes.append(f"An AMC states no frame rate: took {_USUAL_RATE:g} Hz (--rate overrides).")
     rate = numbers.frame_rate(source.rate, stated_rate or _USUAL_RATE)
 
     skeleton = acclaim.skeleton

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from manikin.audit.findings import Quality, worst_of
 from manikin.body.flesh.deformer import Deformer
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError, blame
@@ -19,7 +20,7 @@ from manikin.io.formats import (
     write_motion,
     write_named_motion,
 )
-from manikin.io.gate import check_output, require_distinct, write_text
+from manikin.io.gate import check_output, write_text
 from manikin.io.names import unique
 from manikin.workflows.clips import Clip, Staging, stage
 from manikin.workflows.exporting import chosen_rig, naming_notes, naming_of
@@ -47,6 +48,7 @@ class Animation:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     stored: Mapping[str, Any] = field(default_factory=dict)  # of a GLB: model, skin, bake, targets
+    quality: Quality = field(default_factory=Quality)  # the worst of every clip and body
 
 
 def animate(
@@ -65,6 +67,7 @@ def animate(
     bake: Bake = "skin",
     deform: FilePath | None = None,
     rig: TargetRig | None = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Animation:
     """Put each capture, as a clip, on each body. With no body, the performer's own build is used.
@@ -73,6 +76,7 @@ def animate(
     The GLB shows each body as a `model`, moved by the deformer `skin` or by the one learned in the
     file `deform`, and stored as `bake` says. `merge` melts the solid model into one surface.
     `rig` names the file's joints as Unreal or VRM does; an output in .vrm or .vrma implies "vrm".
+    A result that the auditor finds broken, and cannot repair, is written only with `force`.
     """
     sources = [capture] if isinstance(capture, str | PathLike | Motion) else list(capture)
     paths = named(sources)
@@ -106,6 +110,10 @@ def animate(
             rate = fps or (each.motion.frame_rate if is_motion_file(output) else None)
             clips[name] = stage(each, puppets, replace(staging, fps=rate))
     result = _summed_up(clips, loaded)
+    if output is not None:
+        files = [str(path) for path, _ in opened if path != "the body"]
+        cast = " on ".join(filter(None, [", ".join(map(str, paths)), ", ".join(files)]))
+        result.quality.require_sound(cast, force)
     bare = is_motion_file(output) and look != Look()
     result = replace(result, warnings=result.warnings + ((_BARE,) if bare else look.warnings))
     page = _report_page(result, clips) if report is not None else ""
@@ -140,7 +148,6 @@ def check_outputs(
         check_output(report, [".html", ".htm"])
     if output is not None:
         check_output(output, [*MOTION_OUTPUTS, *more_suffixes])
-        require_distinct([output], [*captures, *(b for b in bodies if not isinstance(b, Body))])
         if is_motion_file(output) and max(len(captures), len(bodies)) > 1:
             raise InputError(output, "this format holds one clip of one body", "Write a .glb")
 
@@ -210,12 +217,20 @@ def _summed_up(clips: Mapping[str, Clip], loaded: Sequence[LoadedBody]) -> Anima
         prefix = f"Body {number}: " if len(loaded) > 1 else ""
         notes += [prefix + note for note in each.notes]
         warnings += [prefix + warning for warning in each.warnings]
+    quality = worst_of(
+        {
+            ", ".join([name] * (len(clips) > 1) + [f"body {number}"] * (len(loaded) > 1)): each
+            for name, clip in clips.items()
+            for number, each in enumerate(clip.qualities, 1)
+        }
+    )
     return Animation(
         bodies=tuple(each.body for each in loaded),
         clips={name: clip.motions for name, clip in clips.items()},
         inferred={name: clip.inferred for name, clip in clips.items()},
-        notes=tuple(notes),
-        warnings=tuple(warnings),
+        notes=(*notes, *quality.notes),
+        warnings=(*warnings, *quality.warnings),
+        quality=quality,
     )
 
 

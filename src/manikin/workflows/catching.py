@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from manikin.audit.auditor import audit
+from manikin.audit.findings import Quality, worst_of
 from manikin.body.make import make_body
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError, require_seed
 from manikin.core.extras import require_extra
 from manikin.core.progress import step, track
+from manikin.edit.rig import standard_rig
 from manikin.io.formats import write_glb
 from manikin.io.gate import check_output
 from manikin.render.movies import MOVIES, check_movie, write_movie
@@ -33,6 +36,7 @@ class Catches:
     real_time_factor: float  # simulated over wall time, without start-up and writing
     misses_m: tuple[float, ...]
     notes: tuple[str, ...]
+    quality: Quality | None = None  # of the catcher in a GLB
 
 
 def catch(
@@ -45,6 +49,7 @@ def catch(
     blind: bool = False,
     distractors: int = 0,
     ball: str = "amber",
+    force: bool = False,
 ) -> Catches:
     """Throw the named ball, and `distractors` like it, at an adult who reaches by IK or muscles.
 
@@ -72,12 +77,13 @@ def catch(
         misses.append(trial.miss)
         shown, simulated = [*shown, trial][:MOST_SHOWN], simulated + trial.times[-1]
     factor = float(simulated / (time.perf_counter() - began))
+    quality = None
     if output is not None:
         with step("Writing"):
-            _write(Path(output), body, shown, blind)
+            quality = _write(Path(output), body, shown, blind, force)
         notes += (f"The output holds the first {MOST_SHOWN} throws.",) * (throws > MOST_SHOWN)
     share = float(np.mean(np.array(misses) <= CAUGHT))
-    return Catches(share, float(np.median(misses)), factor, tuple(misses), notes)
+    return Catches(share, float(np.median(misses)), factor, tuple(misses), notes, quality)
 
 
 def adult() -> Body:
@@ -110,12 +116,18 @@ def _check(throws: int, seed: int, distractors: int, ball: str, balls: Sequence[
         raise InputError(None, f"there is no ball named {ball!r}", f"Choose {', '.join(balls)}")
 
 
-def _write(output: Path, body: Body, trials: Sequence["Trial"], blind: bool) -> None:
+def _write(
+    output: Path, body: Body, trials: Sequence["Trial"], blind: bool, force: bool
+) -> Quality | None:
     from manikin.sim.catching.shown import FILM_RATE, ball_body, pictures, played
 
     if output.suffix.lower() in MOVIES:
         write_movie(output, pictures(body, trials, blind=blind), FILM_RATE)
-        return
+        return None
     bodies = [body, *(ball_body(throw.name) for throw in trials[0].throws)]
     clips = {f"throw {number}": played(body, trial) for number, trial in enumerate(trials, 1)}
+    rig = standard_rig(body.skeleton)
+    quality = worst_of({name: audit(motions[0], rig, body) for name, motions in clips.items()})
+    quality.require_sound(output, force)
     write_glb(output, bodies, clips, np.zeros((len(bodies), 3)))
+    return quality

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from manikin.audit.auditor import SUPPORT
+from manikin.audit.findings import Quality
+from manikin.audit.repair import vetted
 from manikin.core.arrays import UP, Floats, length, unit
 from manikin.core.body import Body
 from manikin.core.errors import InputError
@@ -15,7 +19,9 @@ from manikin.core.standard import JOINT
 from manikin.edit import travel
 from manikin.edit.grounding import SLIGHTEST_DRIFT, Grounded, ground
 from manikin.edit.perform import perform
+from manikin.edit.plant import plant
 from manikin.edit.puppet import Puppet
+from manikin.edit.retarget import retarget
 from manikin.kinematics.contacts import Contact
 from manikin.kinematics.forward import forward
 from manikin.workflows.loading import Capture
@@ -49,7 +55,7 @@ class Clip:
     contacts: tuple[tuple[str, float, float, float], ...]  # the first body's: part, s, s, height
     inferred: dict[str, Any]
     notes: tuple[str, ...]
-    source: Grounded  # the capture as it was performed: on its floor, and with its travel
+    qualities: tuple[Quality, ...]  # one for each body
 
 
 def on_the_ground(capture: Capture, staging: Staging) -> tuple[Grounded, list[str]]:
@@ -86,15 +92,39 @@ def stage(capture: Capture, puppets: Sequence[Puppet], staging: Staging) -> Clip
     aside = _aside(hips, headings)
     motions: list[Motion] = []
     contacts: list[Contact] = []
+    qualities: list[Quality] = []
+    as_asked = not staging.plant or staging.floor is not None or grounded.afloat
     row = places([puppet.body for puppet in puppets])
     for puppet, place in track(list(zip(puppets, row, strict=True)), "Retargeting"):
         motion, held = perform(grounded, puppet, planted=staging.plant)
-        motions.append(_placed(motion, puppet, place[0] * aside, headings, staging))
+        motion, quality = vetted(
+            motion,
+            puppet,
+            source=grounded.motion,
+            in_place=staging.in_place,
+            excused=SUPPORT if as_asked else (),
+            finished=partial(
+                _placed, puppet=puppet, place=place[0] * aside, headings=headings, staging=staging
+            ),
+            plainer=partial(_plainly, grounded.motion, puppet, held if staging.plant else None),
+        )
+        motions.append(motion)
+        qualities.append(quality + Quality(remarks=() if qualities else capture.remarks))
         contacts = contacts or held
     spans = tuple((c.part, c.start / rate, (c.stop - 1) / rate, c.height) for c in contacts)
     inferred = capture.inferred | {"floor_m": floor, "belt_speed_m_s": belt}
     inferred["floor_drift_m"] = grounded.drift
-    return Clip(capture, tuple(motions), spans, inferred, (*capture.notes, *notes), grounded)
+    return Clip(
+        capture, tuple(motions), spans, inferred, (*capture.notes, *notes), tuple(qualities)
+    )
+
+
+def _plainly(source: Motion, puppet: Puppet, contacts: Sequence[Contact] | None) -> Motion:
+    """With the feet planted, if there are contacts, and no other correction."""
+    motion = retarget(source, puppet)
+    if contacts is None:
+        return motion
+    return plant(motion, puppet, [each for each in contacts if each.part.endswith("Foot")])
 
 
 def places(bodies: Sequence[Body]) -> Floats:

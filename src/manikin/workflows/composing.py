@@ -26,10 +26,11 @@ def cut(
     start: float | None = None,
     end: float | None = None,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """The part of a clip from `start` to `end` seconds, in its place."""
-    job = open_edit([clip], output, body=body, options=options)
+    job = open_edit([clip], output, body=body, force=force, options=options)
     with blame(job.captures[0].path):
         span = frames_between(job.sources[0].motion, start, end)
     return job.deliver(job.base, then=lambda done: done.take(span))
@@ -41,6 +42,7 @@ def join(
     *,
     fade: float | None = None,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """Each clip after the one before, from its place and heading and in step with it.
@@ -50,7 +52,7 @@ def join(
     if isinstance(clips, str | os.PathLike | Motion) or len(clips) < 2:
         raise InputError(None, "there is nothing to join", "Name two clips or more")
     _check_fade(fade)
-    job = open_edit(clips, output, body=body, options=options)
+    job = open_edit(clips, output, body=body, force=force, options=options)
     whole, *others = (Footage.of(source) for source in job.sources)
     rate, since, found, notes = whole.form.frame_rate, 0, [], []
     for capture, other in zip(job.captures[1:], others, strict=True):
@@ -70,10 +72,11 @@ def mirror(
     output: FilePath | None = None,
     *,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """Left for right: the clip reflected in the plane x = 0."""
-    job = open_edit([clip], output, body=body, options=options)
+    job = open_edit([clip], output, body=body, force=force, options=options)
     reflected = job.performed(*mirrored(job.sources[0].motion, job.sources[0].contacts))
     return job.deliver(reflected, base=reflected)  # its faults are the capture's own
 
@@ -84,10 +87,11 @@ def resample(
     *,
     fps: float,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """The same movement at `fps` frames a second."""
-    job = open_edit([clip], output, body=body, options=options, fps=fps)
+    job = open_edit([clip], output, body=body, force=force, options=options, fps=fps)
     return job.deliver(job.base)
 
 
@@ -99,6 +103,7 @@ def retime(
     seconds: float | None = None,
     keys: Sequence[tuple[float, float]] = (),
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """The clip `speed` times as fast, or lasting `seconds`, or with (old, new) times as `keys`."""
@@ -109,7 +114,7 @@ def retime(
     for flag, value in ("--speed", speed), ("--seconds", seconds):
         if value is not None and not 0 < value < np.inf:
             raise InputError(None, f"{flag} is {value:g}", "Give more than 0")
-    job = open_edit([clip], output, body=body, options=options)
+    job = open_edit([clip], output, body=body, force=force, options=options)
     motion, contacts = job.sources[0].motion, job.sources[0].contacts
     keys = keys or [(motion.duration, seconds or motion.duration / (speed or 1))]
     with blame(job.captures[0].path):
@@ -126,6 +131,7 @@ def loop(
     seconds: float | None = None,
     fade: float | None = None,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """The longest cycle in a clip, once, `count` times, or for `seconds`.
@@ -135,7 +141,7 @@ def loop(
     if count is not None and seconds is not None:
         raise InputError(None, "the loop's length is given twice", "Give --count or --seconds")
     _check_fade(fade)
-    job = open_edit([clip], output, body=body, options=options)
+    job = open_edit([clip], output, body=body, force=force, options=options)
     source = job.sources[0].motion
     with blame(job.captures[0].path):
         cycle, seam = seams.cycle(Footage.of(job.sources[0]), fade)

@@ -43,6 +43,7 @@ def reach(
     fade: float = FADE,
     style: Sequence[Source] = (),
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """A clip with a wrist at `target` (x, y, z in metres) from `at` seconds, for `hold` more.
@@ -50,7 +51,7 @@ def reach(
     The feet stay and the hips counterbalance. `style` clips say how the body goes about it.
     """
     point, (role,) = _point(target), _hands(hand, ("left", "right"))
-    job = open_edit([clip, *style], output, body=body, options=options)
+    job = open_edit([clip, *style], output, body=body, force=force, options=options)
     with blame(job.captures[0].path):
         window = Window.within(job.base.motion, at, hold, fade)
     armature = Armature.of(job.puppet)
@@ -71,11 +72,12 @@ def look(
     hold: float | None = None,
     fade: float = FADE,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """A clip with the face towards `target`: throughout, or from `at` seconds for `hold` more."""
     point = _point(target)
-    job = open_edit([clip], output, body=body, options=options)
+    job = open_edit([clip], output, body=body, force=force, options=options)
     with blame(job.captures[0].path):
         window = Window.within(job.base.motion, at, hold, fade)
     result = looking.look(job.base, Armature.of(job.puppet), point, window)
@@ -97,13 +99,14 @@ def carry(
     hold: float | None = None,
     fade: float = FADE,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """A clip with a box of `mass` kg between wrists `width` m apart, or a bag in one hand."""
     hands = _hands(hand, tuple(SIDES))
     _require("--mass", mass, 0, 100, "kg")
     _require("--width", width, 0.05, 2, "m")
-    job = open_edit([clip], output, body=body, options=options)
+    job = open_edit([clip], output, body=body, force=force, options=options)
     source = job.sources[0].motion
     with blame(job.captures[0].path):
         window = Window.within(source, at, hold, fade)
@@ -129,6 +132,7 @@ def jump(
     at: float | None = None,
     masses: str = "volume",
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """A clip whose longest flight, or the one nearest to `at` seconds, is changed.
@@ -140,7 +144,7 @@ def jump(
     _require("--distance", distance, -30, 30, "m")
     if masses not in ("volume", "flight"):
         raise InputError(None, f"--masses is {masses!r}", "Give volume or flight")
-    job = open_edit([clip], output, body=body, options=options)
+    job = open_edit([clip], output, body=body, force=force, options=options)
     base, puppet, rate = job.base, job.puppet, job.base.motion.frame_rate
     flights, weights = find_flights(base.motion, puppet, base.contacts), segment_masses(puppet.body)
     with blame(job.captures[0].path):

@@ -1,11 +1,12 @@
 """Crowds, from a scene to a file."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from manikin.audit.findings import Quality
 from manikin.body.flesh.models import MODELS
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.progress import step
@@ -44,6 +45,7 @@ class CrowdReport:
     frames_per_second: float | None  # of a film: steered, posed and drawn, but not encoded
     drawn: float | None  # people in a picture, on average
     notes: tuple[str, ...]
+    quality: Quality | None = None  # of a few people in a GLB
 
 
 def simulate_crowd(
@@ -58,6 +60,7 @@ def simulate_crowd(
     density: float | None = None,
     size: tuple[int, int] | None = None,
     zoom: float = 1.0,
+    force: bool = False,
 ) -> CrowdReport:
     """Walk a crowd through a scene, and write a GLB, a CSV, a film, or its last moment as a PNG.
 
@@ -78,11 +81,11 @@ def simulate_crowd(
     with blame(scene), step("Gathering the crowd"):
         crowd = Crowd(plan, count, seed, cycles)
 
-    filming = None
+    filming = quality = None
     if suffix == ".csv":
         write_text(path, recording.csv_rows(crowd, times))
     elif suffix == ".glb":
-        recording.write_glb(path, crowd, times, model)
+        quality = recording.write_glb(path, crowd, times, model, force)
     else:
         with step("Making the levels of detail"):
             filming = Filming(crowd, scene_camera(plan, size, zoom), model)
@@ -96,7 +99,7 @@ def simulate_crowd(
             if suffix == ".glb"
             else "Muscles bulge on those near enough to show it; in a crowd, fat does not jiggle."
         )
-    return _report(crowd, len(times), rate, filming, notes)
+    return replace(_report(crowd, len(times), rate, filming, notes), quality=quality)
 
 
 def _check_options(

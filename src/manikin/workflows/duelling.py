@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from manikin.audit.auditor import audit
+from manikin.audit.findings import Quality, worst_of
 from manikin.body.detail import levels_of_detail
 from manikin.core import rotations as rot
 from manikin.core.arrays import UP, Floats
@@ -44,6 +46,7 @@ class Duel:
     trials: Sequence[Row]  # each response, in the shuffled order
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    quality: Quality  # the worst of the stimuli
 
 
 def duel(
@@ -56,6 +59,7 @@ def duel(
     turn_deg: float = 15.0,
     delay_ms: float = 40.0,
     seed: int = 0,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Duel:
     """Write variants of a throw, a shuffled trial list and a report into the folder `output`.
@@ -76,6 +80,8 @@ def duel(
     with blame(capture), step("Making the variants"):
         thrower = Thrower.of(puppet, perform(grounded, puppet)[0])
         stimuli = {name: thrower.stimulus(change, aim) for name, change in changes.items()}
+    quality = worst_of({name: audit(s.motion, puppet.rig, body) for name, s in stimuli.items()})
+    quality.require_sound(capture, force)
     notes.append(
         f"Took the release to be the {thrower.side.lower()} wrist's fastest moment, at "
         f"{thrower.found_at:.2f} s, and the ball's speed to be {thrower.speed:.1f} m/s."
@@ -88,7 +94,9 @@ def duel(
             {"trial": label, "stimulus": name, **asdict(answer(palms, stimuli[name], others))}
         )
     rows = [{"stimulus": n, **s.measures(), **_means(trials, n)} for n, s in stimuli.items()]
-    result = Duel(rows, trials, (*take.notes, *notes), (*take.warnings, *warnings))
+    result = Duel(
+        rows, trials, (*take.notes, *notes), (*take.warnings, *warnings, *quality.warnings), quality
+    )
     with filling(output) as folder, step("Writing"):
         _write(folder, body, stimuli, order, result, [(name, palms) for _, name, palms in seen])
     return result

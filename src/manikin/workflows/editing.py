@@ -1,7 +1,7 @@
 """The frame that every edit works in: captures and a body in, a finished motion out."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from manikin.audit.auditor import SUPPORT, audit
+from manikin.audit.findings import Quality
+from manikin.audit.repair import vetted
 from manikin.body.face import with_face
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, blame
@@ -21,6 +24,7 @@ from manikin.edit.perform import perform
 from manikin.edit.plant import plant
 from manikin.edit.puppet import Puppet
 from manikin.edit.retarget import retarget, stride_scale
+from manikin.edit.rig import standard_rig
 from manikin.io.formats import write_glb, write_motion
 from manikin.kinematics.contacts import LEVEL, Contact, above_floor, foot_contacts, relative_size
 from manikin.workflows.animating import check_outputs, is_motion_file, performer_body
@@ -44,6 +48,7 @@ class Edited:
     remaining: Mapping[str, float]  # faults that the finishing pass left, beyond the base clip's
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    quality: Quality = field(default_factory=Quality)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,8 @@ class EditJob:
     fps: float | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    force: bool  # write the result even if it is broken
+    excused: tuple[str, ...]  # kinds of fault that the user asked for
 
     @cached_property
     def base(self) -> Performance:
@@ -110,10 +117,16 @@ class EditJob:
         `then` rearranges the finished frames.
         """
         done = finish(edited, self.puppet, lambda: [base or self.base, *self._others()], held)
-        first, motion, body = self.captures[0], then(done.performance.motion), self.puppet.body
+        first, body = self.captures[0], self.puppet.body
         rate = self.fps or (first.motion.frame_rate if is_motion_file(self.output) else None)
-        if rate and rate != motion.frame_rate:
-            motion = motion.resampled(rate)
+
+        def finished(motion: Motion) -> Motion:
+            motion = then(motion)
+            return motion.resampled(rate) if rate and rate != motion.frame_rate else motion
+
+        motion, quality = self._vetted(done.performance.motion, finished)
+        if self.output is not None:
+            quality.require_sound(first.path, self.force)
         if self.output is not None and is_motion_file(self.output):
             write_motion(self.output, motion)
         elif self.output is not None:
@@ -128,9 +141,22 @@ class EditJob:
             motion,
             {**first.inferred, "floor_m": float(self.sources[0].origin[1]), **figures},
             done.remaining,
-            (*self.notes, *notes, *done.notes),
-            (*self.warnings, *warnings, *done.warnings),
+            (*self.notes, *notes, *done.notes, *quality.notes),
+            (*self.warnings, *warnings, *done.warnings, *quality.warnings),
+            quality + Quality(remarks=first.remarks),
         )
+
+    def _vetted(
+        self, motion: Motion, finished: Callable[[Motion], Motion]
+    ) -> tuple[Motion, Quality]:
+        """An edit has no source to follow. But a performer who glides still may after it."""
+        result = finished(motion)
+        quality = audit(result, self.puppet.rig, self.puppet.body).excusing(self.excused)
+        if quality.ok:
+            return result, quality
+        own = (audit(s.motion, standard_rig(s.motion.skeleton)).faults for s in self.sources)
+        gliding = [fault.kind for faults in own for fault in faults if fault.kind == "skating"]
+        return vetted(motion, self.puppet, excused=[*self.excused, *gliding], finished=finished)
 
 
 def open_edit(
@@ -140,14 +166,12 @@ def open_edit(
     body: BodySource = None,
     options: CaptureOptions = INFER_ALL,
     fps: float | None = None,
-    also_reads: Sequence[FilePath] = (),
+    force: bool = False,
 ) -> EditJob:
-    """Read an edit's captures and its body. The output may not replace them, or `also_reads`."""
+    """Read an edit's captures and its body."""
     staging = Staging(fps=fps, floor=options.floor)
     paths = named(sources)
     check_outputs(output, None, paths[:1], [*([] if body is None else [body])])
-    for path in [*paths[1:], *also_reads]:
-        check_outputs(output, None, [path], [])
     # Everything is opened before anything slow starts, so that a bad file fails at once.
     content = body if body is None or isinstance(body, Body) else open_body(body)
     recordings = [open_recording(source, options) for source in sources]
@@ -180,6 +204,9 @@ def open_edit(
         fps,
         (*notes, *loaded.notes),
         (*warnings, *loaded.warnings),
+        force,
+        # A layered pose or a load holds a limb still.
+        ("still limb", *(SUPPORT if options.floor is not None or grounded[0].afloat else ())),
     )
 
 

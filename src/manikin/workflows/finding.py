@@ -8,8 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from manikin.audit.auditor import audit_capture
+from manikin.audit.findings import Quality, worst_of
 from manikin.core.errors import FilePath, InputError
 from manikin.core.motion import Motion
+from manikin.edit.rig import standard_rig
 from manikin.io.formats import write_motion
 from manikin.io.gate import check_folder, filling
 from manikin.io.names import unique
@@ -33,6 +36,7 @@ class FoundClips:
     distances: tuple[float, ...]  # m from the example, for each clip; none without one
     files: tuple[Path, ...]  # for each clip, if they were written
     notes: tuple[str, ...]
+    quality: Quality | None = None  # of the files; they are copies, so it has only remarks
 
 
 def find_clips(
@@ -77,7 +81,13 @@ def find_clips(
         clips, apart = [clips[k] for k in order], found[order].tolist()
     clips = clips[:limit]
     files = _written(clips, Path(output)) if output is not None and clips else ()
-    return FoundClips(tuple(clips), tuple(apart), files, tuple(notes))
+    audited = {
+        clip.name: audit_capture(clip.motion, standard_rig(clip.motion.skeleton), copied=True)
+        for clip in clips[: len(files)]
+    }
+    return FoundClips(
+        tuple(clips), tuple(apart), files, tuple(notes), worst_of(audited) if files else None
+    )
 
 
 def _wanted(tags: Sequence[str], library: Library) -> tuple[set[str], list[str]]:

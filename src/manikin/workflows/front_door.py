@@ -48,10 +48,13 @@ def load(
     return markers
 
 
-def save(path: FilePath, value: Animation | Motion | Markers | Body | Mesh) -> None:
-    """Write a value in the format of the extension."""
+def save(
+    path: FilePath, value: Animation | Motion | Markers | Body | Mesh, *, force: bool = False
+) -> None:
+    """Write a value in the format of the extension. A broken `Animation` needs `force`."""
     if isinstance(value, Animation):
         check_outputs(path, None, list(value.clips), value.bodies)
+        value.quality.require_sound(path, force)
         if is_motion_file(path):
             formats.write_motion(path, next(iter(value.clips.values()))[0])
         else:

@@ -34,11 +34,14 @@ def keyframe(
     *,
     style: Sequence[FilePath] = (),
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """The motion through the poses of a TOML file. `style` adds to the file's own style clips."""
     plan = read_keys(keys)
     job = _open(keys, plan, [*plan.clips, *plan.style, *style], output, body, options)
+    # Keys may lift the body off the floor, or slide it, on purpose.
+    job = replace(job, force=force, excused=(*job.excused, "floating", "skating"))
     armature, rate = Armature.of(job.puppet), float(plan.fps * np.ceil(FINE_RATE / plan.fps))
     clips = [job.performed(s.motion, s.contacts) for s in job.sources[: len(plan.clips)]]
     prior = learn_style(armature, job.sources[len(clips) :]) if plan.style or style else None
@@ -73,11 +76,11 @@ def _open(
 ) -> EditJob:
     """The job under the key file's name. With no clip, a still figure stands in for one."""
     if clips:
-        job = open_edit(clips, output, body=body, options=options, also_reads=[path])
+        job = open_edit(clips, output, body=body, options=options)
     else:
         still = Motion.at_rest(reference_skeleton()).take(np.zeros(2, int))
         level = CaptureOptions(floor=0.0)
-        job = open_edit([still], output, body=body or make_body(), options=level, also_reads=[path])
+        job = open_edit([still], output, body=body or make_body(), options=level)
         job = replace(job, notes=job.notes[len(job.captures[0].notes) :])
     named = replace(job.captures[0], path=Path(path), inferred={})
     return replace(job, captures=(named, *job.captures[1:]), fps=plan.fps)

@@ -40,6 +40,7 @@ def layer(
     pin: Sequence[str] = (),
     order: Sequence[str] = GROUPS,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """`parts` of `other` laid over `base`. `other` is a clip, a hand pose's name, or a face.
@@ -57,19 +58,21 @@ def layer(
         and str(other) in hands.hand_poses()
         and not Path(other).exists()
     ):
-        return _posed_hands(open_edit([base], output, body=body, options=options), str(other), laid)
+        return _posed_hands(
+            open_edit([base], output, body=body, force=force, options=options), str(other), laid
+        )
     face_only = {part for part, weight in weights.items() if weight} == {"face"}
     if not isinstance(other, Motion) and (face := open_face(other, options, face_only=face_only)):
         if any(weights.values()) and not weights["face"]:
             raise InputError(other, "this is a face", "Give --parts face")
-        job = open_edit([base], output, body=body, options=options, also_reads=[other])
+        job = open_edit([base], output, body=body, force=force, options=options)
         with blame(other):
             return _posed_face(job, face.cut(start, end), laid)
 
     if not isinstance(other, Motion) and not Path(other).suffix and not Path(other).exists():
         remedy = f"Name a clip, an expression, or one of {', '.join(hands.hand_poses())}"
         raise InputError(other, "there is no such file or pose", remedy)
-    job = open_edit([base, other], output, body=body, options=options)
+    job = open_edit([base, other], output, body=body, force=force, options=options)
     source, over = job.sources
     top = Footage.of(over)
     if start is not None or end is not None:

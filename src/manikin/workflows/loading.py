@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from manikin.core.axes import parse_units, units_name, upright
+from manikin.audit.findings import Finding
+from manikin.audit.glitches import bridged
+from manikin.audit.timing import audit_rate
+from manikin.core.axes import parse_units, units_name
 from manikin.core.body import Body
-from manikin.core.errors import FilePath, InputError, blame
+from manikin.core.errors import FilePath, InputError, MissingRateError, blame
 from manikin.core.markers import Markers
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
@@ -17,15 +20,20 @@ from manikin.core.recording import Recording
 from manikin.edit.compose.hands import fingers_from_markers
 from manikin.edit.pops import ease_pops, mend_flips
 from manikin.edit.puppet import stood_up
+from manikin.edit.rig import standard_rig
 from manikin.edit.standardise import standardise
 from manikin.io.formats import read_body, read_mesh, read_recording
+from manikin.kinematics.contacts import relative_size
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.rates import TRIAL_RATE, with_inferred_rate
+from manikin.workflows.restoring import restored
 from manikin.workflows.skeleton_captures import frame_motion, frames_to_skip
 
 if TYPE_CHECKING:
     from manikin.capture.solving import MarkerSolution
 
 RATES = (1, 2000)  # Hz
+_UNSURE_RATE = "The frame rate is inferred; without a jump it may be 40% off. Give it with --rate."
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +47,7 @@ class Capture:
     notes: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     solution: "MarkerSolution | None" = None
+    remarks: tuple[Finding, ...] = ()  # the auditor's, on the stored rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +63,26 @@ def open_recording(path: FilePath | Motion, options: CaptureOptions = INFER_ALL)
     """A capture file's content, as it is stored. A motion stands for a file of itself."""
     if isinstance(path, Motion):
         return Recording(path, "motion", 1.0, "+y")
-    recording = read_recording(
-        path, skeleton=options.skeleton, rate=options.rate, clip=options.clip
-    )
+
+    def read(rate: float | None) -> Recording:
+        return read_recording(path, skeleton=options.skeleton, rate=rate, clip=options.clip)
+
+    def timed(trial: Recording) -> Recording | None:
+        return with_inferred_rate(
+            trial, options, lambda: _from_markers(Path(path), trial, options).motion, read
+        )
+
+    try:
+        recording = read(options.rate)
+    except MissingRateError:
+        if (found := timed(read(TRIAL_RATE))) is None:
+            raise
+        recording = found
+    else:
+        if recording.rate_is_guess and isinstance(motion := recording.content, Motion):
+            usual = f"The file states no frame rate: took the usual {motion.frame_rate:g} Hz"
+            notes = (*recording.notes, f"{usual} (--rate overrides).")
+            recording = timed(recording) or replace(recording, notes=notes)
     return replace(recording, notes=recording.notes + _idle_overrides(recording, options))
 
 
@@ -96,8 +122,23 @@ def capture_of(path: FilePath, recording: Recording, options: CaptureOptions) ->
             cause = f"the frame rate is {rate:.6g} Hz, outside {RATES[0]} to {RATES[1]}"
             raise InputError(None, cause, "Give the true rate with --rate")
         if isinstance(recording.content, Motion):
-            return _from_skeleton(Path(path), recording, recording.content, options)
-        return _from_markers(Path(path), recording, options)
+            capture = _from_skeleton(Path(path), recording, recording.content, options)
+        else:
+            capture = _from_markers(Path(path), recording, options)
+        if _may_be_levelled(recording, options):
+            capture = restored(capture)
+    if recording.rate_is_guess and recording.format != "amc":  # whose rates are 60 and 120 Hz
+        return replace(capture, warnings=(*capture.warnings, _UNSURE_RATE))
+    if options.rate or recording.rate_is_guess:
+        return capture
+    remarks = audit_rate(capture.motion, standard_rig(capture.motion.skeleton))
+    warnings = (*capture.warnings, *(remark.sentence for remark in remarks))
+    return replace(capture, warnings=warnings, remarks=remarks)
+
+
+def _may_be_levelled(recording: Recording, options: CaptureOptions) -> bool:
+    """Force plates are in the lab's frame, and a floor that is given vouches for the file's."""
+    return not recording.plates and options.floor is None
 
 
 def _from_skeleton(
@@ -108,9 +149,13 @@ def _from_skeleton(
     if framed.junk and options.skip is None:
         frames = "frame" if framed.junk == 1 else f"{framed.junk} frames"
         notes.append(f"Dropped the first {frames}: a calibration pose or junk (--skip overrides).")
-    motion, flipped = mend_flips(
-        standardise(framed.motion.take(slice(framed.junk, None)), framed.rig)
+    motion = standardise(framed.motion.take(slice(framed.junk, None)), framed.rig)
+    motion, glitches = bridged(
+        motion, standard_rig(motion.skeleton), relative_size(motion.skeleton)
     )
+    if glitches:
+        notes.append(f"Bridged {glitches} glitch{'es' * (glitches > 1)} of a few frames.")
+    motion, flipped = mend_flips(motion)
     if flipped:
         warnings.append(f"A foot is flipped for {flipped:.1f} s; its angle there is invented.")
     motion, pops = ease_pops(motion)
@@ -144,6 +189,7 @@ def _from_markers(path: Path, recording: Recording, options: CaptureOptions) -> 
         subject=options.subject,
         up=options.up,
         marker_set=options.marker_set,
+        level=_may_be_levelled(recording, options),
     )
     inferred = {
         "units": units_name(unit),
@@ -156,9 +202,7 @@ def _from_markers(path: Path, recording: Recording, options: CaptureOptions) -> 
     }
     notes = (*recording.notes, *notes, *solution.notes)
     solved = markers.cut(solution.first_row, solution.first_row + len(solution.motion))
-    motion, on_fingers = fingers_from_markers(
-        solution.motion, solved.transformed(upright(solution.up))
-    )
+    motion, on_fingers = fingers_from_markers(solution.motion, solved.transformed(solution.turn))
     if on_fingers:
         notes += (f"Curled the fingers to {', '.join(on_fingers)}.",)
     return Capture(path, motion, unit, inferred, notes, solution.warnings, solution)

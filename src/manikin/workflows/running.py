@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from manikin.audit.findings import Quality
+from manikin.audit.repair import vetted
 from manikin.body.face import with_face
 from manikin.core.arrays import Bools, length
 from manikin.core.body import Body
@@ -20,7 +22,7 @@ from manikin.edit.plant import plant
 from manikin.edit.puppet import Puppet
 from manikin.io.files import read_text
 from manikin.io.formats import MOTION_OUTPUTS, write_glb, write_motion
-from manikin.io.gate import check_output, require_distinct
+from manikin.io.gate import check_output
 from manikin.kinematics.contacts import Contact
 from manikin.render.movies import MOVIES, check_movie
 from manikin.synthesis.control import actions as act
@@ -47,6 +49,7 @@ class Run:
     feedback: tuple[Feedback, ...]  # one for each command
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    quality: Quality
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ def run(
     library: FilePath | Library | None = None,
     body: FilePath | Body | None = None,
     fps: float | None = None,
+    force: bool = False,
     on_feedback: Callable[[Feedback], object] | None = None,
 ) -> Run:
     """Play a script: a file, or a list of lines. Every mistake is found before anything runs.
@@ -72,10 +76,9 @@ def run(
     """
     Staging(fps=fps)
     source = _script(script)
-    check_result(output, [source.path, library, body])
+    check_result(output)
     clips = library_of(library)
     commands = checked(source, clips)
-    check_result(output, [a.file for c in commands for a in c.actions if isinstance(a, act.Go)])
     feedback: list[Feedback] = []
 
     def note(report: Feedback) -> None:
@@ -91,12 +94,19 @@ def run(
         motion = controller.stream.motion()
         if controller.body.foreign:
             motion = _planted(motion, controller.body, np.array(down))
-    motion = motion.resampled(fps) if fps and fps != RATE else motion
+    motion, quality = vetted(
+        motion,
+        Puppet.of(controller.body),
+        finished=lambda done: done.resampled(fps) if fps and fps != RATE else done,
+    )
+    if output is not None:
+        quality.require_sound(source.path, force)
     obstacles = [a for c in commands for a in c.actions if isinstance(a, act.Obstacle)]
     notes = write_result(output, controller.body, motion, source.path.stem, obstacles)
     failures = [f"Line {f.line} failed: {f.reason}." for f in feedback if f.status == "failed"]
-    warnings = (*controller.warnings, *failures)
-    return Run(controller.body, motion, tuple(feedback), (*controller.notes, *notes), warnings)
+    notes = (*controller.notes, *notes, *quality.notes)
+    warnings = (*controller.warnings, *failures, *quality.warnings)
+    return Run(controller.body, motion, tuple(feedback), notes, warnings, quality)
 
 
 def _script(script: FilePath | Sequence[str] | Script) -> Script:
@@ -151,11 +161,10 @@ def _planted(motion: Motion, body: Body, down: Bools) -> Motion:
     return plant(motion, Puppet.of(body), contacts)
 
 
-def check_result(output: FilePath | None, inputs: Sequence[object]) -> None:
-    """Fail before any work if the result could not be written, or would replace an input."""
+def check_result(output: FilePath | None) -> None:
+    """Fail before any work if the result could not be written."""
     if output is not None:
         check_movie(check_output(output, [*MOTION_OUTPUTS, *PICTURES]))
-        require_distinct([output], [each for each in inputs if isinstance(each, str | Path)])
 
 
 def write_result(

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from io import StringIO
 from pathlib import Path
 
+from manikin.audit.auditor import audit_capture
+from manikin.audit.findings import Quality
 from manikin.core.axes import upright
 from manikin.core.errors import FilePath
 from manikin.core.motion import Motion
 from manikin.core.progress import step, track
 from manikin.core.recording import Recording
+from manikin.edit.rig import standard_rig
 from manikin.io.formats import write_motion
 from manikin.io.gate import check_folder, filling, write_bytes, write_text
 from manikin.synthesis.library.cutting import parts_of
@@ -42,6 +45,7 @@ class Segmented:
     sidecar: Path | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    quality: Quality | None = None  # of the files; they are copies, so it has only remarks
 
     @property
     def cuts(self) -> tuple[float, ...]:
@@ -100,9 +104,10 @@ def _written(found: Segmented, recording: Recording, take: LoadedTake, folder: P
         spans = [(s.behaviour, s.start + gap, max(s.end - gap, s.start + gap)) for s in segments]
         write_bytes(scratch / picture, encoded([timeline(spans, segments[-1].end)], "png"))
         write_text(scratch / sidecar, _sidecar_text(path, segments))
-    return replace(
-        found, segments=tuple(segments), picture=folder / picture, sidecar=folder / sidecar
-    )
+    whole = take.capture.motion
+    quality = audit_capture(whole, standard_rig(whole.skeleton), copied=True)
+    found = replace(found, segments=tuple(segments), quality=quality)
+    return replace(found, picture=folder / picture, sidecar=folder / sidecar)
 
 
 def _as_captured(recording: Recording, take: LoadedTake) -> tuple[Motion, float]:

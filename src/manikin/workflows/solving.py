@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from manikin.audit.findings import Quality
+from manikin.audit.repair import vetted_capture
 from manikin.core.errors import FilePath, InputError
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.io.formats import MARKER_OUTPUTS, MOTION_OUTPUTS, write_markers, write_motion
-from manikin.io.gate import check_output, require_distinct
+from manikin.io.gate import check_output
 from manikin.workflows.loading import capture_of, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 
@@ -24,6 +26,7 @@ class Solution:
     inferred: Mapping[str, Any]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    quality: Quality
 
 
 def solve(
@@ -32,29 +35,34 @@ def solve(
     *,
     fitted: FilePath | None = None,
     virtual: FilePath | None = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Solution:
     """Solve a marker file. `output` is a motion file; `fitted` and `virtual` are marker files."""
     outputs = (output, MOTION_OUTPUTS), (fitted, MARKER_OUTPUTS), (virtual, MARKER_OUTPUTS)
-    targets = [check_output(path, kinds) for path, kinds in outputs if path is not None]
-    require_distinct(targets, [markers, *filter(None, [options.static])])
+    for path, kinds in outputs:
+        if path is not None:
+            check_output(path, kinds)
     recording = open_recording(markers, options)
     if isinstance(recording.content, Motion):
         raise InputError(markers, "this is a skeleton's motion already", "Use animate or convert")
     capture = capture_of(markers, recording, options)
     solution = capture.solution
     assert solution is not None
+    motion, quality = vetted_capture(capture.motion)
     if output is not None:
-        write_motion(output, capture.motion)
+        quality.require_sound(markers, force)
+        write_motion(output, motion)
     for path, points in (fitted, solution.fitted), (virtual, solution.virtual):
         if path is not None:
             write_markers(path, points, metres_per_unit=capture.metres_per_unit, up=solution.up)
     return Solution(
-        capture.motion,
+        motion,
         solution.fitted,
         solution.virtual,
         solution.rms,
         capture.inferred,
-        capture.notes,
-        capture.warnings,
+        capture.notes + quality.notes,
+        capture.warnings + quality.warnings,
+        quality + Quality(remarks=capture.remarks),
     )

@@ -10,10 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from manikin.audit.repair import vetted
 from manikin.core.arrays import Floats
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError
 from manikin.core.face import FACE_UNITS
+from manikin.edit.puppet import Puppet
 from manikin.io.files import read_text
 from manikin.synthesis.control.actor import RATE
 from manikin.synthesis.control.words import Words, split
@@ -36,13 +38,14 @@ def stream(
     fps: float | None = None,
     history: float = 60.0,
     lockstep: bool = False,
+    force: bool = False,
 ) -> None:
     """Frames follow the clock while `lines` last; in `lockstep`, one comes for each line "step".
 
     When the lines end, what is left is played at once, and the history is written to `output`.
     """
     Staging(fps=fps)
-    check_result(output, [lines, library, body])
+    check_result(output)
     clips, folder = library_of(library), Path()
     if isinstance(lines, Path):
         script, folder = Script(read_text(lines), lines), lines.parent
@@ -60,8 +63,13 @@ def stream(
         _follow_clock(session, inbox)
     controller = session.controller
     play_out(controller, lambda: session.step(session.interval))
-    notes = write_result(output, controller.body, controller.stream.motion(), "stream")
-    session.send("end", frames=session.frames, notes=[*controller.notes, *notes])
+    notes, audited = controller.notes, {}
+    if output is not None:
+        motion, quality = vetted(controller.stream.motion(), Puppet.of(controller.body))
+        quality.require_sound(output, force)
+        notes = (*notes, *write_result(output, controller.body, motion, "stream"), *quality.notes)
+        audited = {"quality": quality.as_json()}
+    session.send("end", frames=session.frames, notes=notes, **audited)
 
 
 def _listen(lines: Iterable[str], inbox: "queue.SimpleQueue[str | None]") -> None:

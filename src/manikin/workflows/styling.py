@@ -28,6 +28,7 @@ def blend(
     where: Mapping[str, Value] | str,
     params: FilePath | Mapping[str, Sequence[Value]] | None = None,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """The motion at `where`, such as "speed=1.3,age=70", among examples.
@@ -39,8 +40,7 @@ def blend(
         raise InputError(None, "a blend needs at least two clips", "Name more")
     notes: list[str] = []
     wanted, table = _wanted(where), _table(params, captures, notes)
-    files = [] if params is None or isinstance(params, Mapping) else [params]
-    job = open_edit(captures, output, body=body, options=options, also_reads=files)
+    job = open_edit(captures, output, body=body, force=force, options=options)
     mix = blending.blend(_clips(job), table, wanted, job.puppet.leg_length)
     made = job.performed(mix.clip.motion, mix.clip.contacts)
     made, speed = blending.paced(made, job.puppet, mix.speed)
@@ -74,6 +74,7 @@ def emote(
     limp: str | None = None,
     emotions: FilePath | None = None,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """A clip with an emotion, an age in years, traits from -1 to 1, or a "left" or "right" limp.
@@ -90,8 +91,7 @@ def emote(
     elif age is None and not way.dials.any():
         remedy = f"Give --emotion ({', '.join(manner.emotion_names())}), or a trait such as --age"
         raise InputError(None, "there is nothing to show", remedy)
-    files = [] if emotions is None else [emotions]
-    job = open_edit([capture], output, body=body, options=options, also_reads=files)
+    job = open_edit([capture], output, body=body, force=force, options=options)
     lame = (limp or "right").capitalize()
     done, shares = emoting.emote(job.sources[0], way.scaled(amount), job.puppet, lame)
     found = ", ".join(f"{name} {share:.0%}" for name, share in shares.items() if share >= 0.005)
@@ -110,11 +110,12 @@ def style(
     styled: Source,
     amount: float = 1.0,
     body: BodySource = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Edited:
     """A clip changed as `neutral` must be to become `styled`. An `amount` over 1 exaggerates."""
     _require_amount(amount, 2)
-    job = open_edit([capture, neutral, styled], output, body=body, options=options)
+    job = open_edit([capture, neutral, styled], output, body=body, force=force, options=options)
     clip, before, after = _clips(job)
     done, matched = transfer(clip, before, after, amount)
     unlike = (

@@ -1,15 +1,19 @@
 """A crowd's walk as rows of a CSV, or as the characters of a GLB."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from manikin.audit.auditor import audit
+from manikin.audit.findings import Quality, worst_of
 from manikin.body.sliders import SEXES
 from manikin.core.arrays import Floats, Ints
 from manikin.core.motion import Motion
 from manikin.core.progress import track
 from manikin.core.standard import FINGERS, JOINT
+from manikin.edit.puppet import Puppet
 from manikin.io.gltf.crowd import Member, Mould, write_crowd
 from manikin.io.numbers import format_rows
 from manikin.synthesis.crowd.crowd import Crowd
@@ -24,6 +28,7 @@ CSV_BYTES, GLB_BYTES = 36, 16 * len(_MOVING)  # about, for a person and a frame
 GLB_PERSON_BYTES = 15_000  # about, for a person's nodes and channels
 _TRIANGLES = 120_000  # for each person in a GLB, over the square root of their number
 _MOST_LOOKS = 16  # for each sex
+_AUDITED = 3  # people; all share one gait
 
 
 def csv_rows(crowd: Crowd, times: Sequence[float]) -> Iterator[str]:
@@ -36,8 +41,8 @@ def csv_rows(crowd: Crowd, times: Sequence[float]) -> Iterator[str]:
         yield from format_rows(rows, f"{time:.4f},%d,%.4f,%.4f,%.2f\n")
 
 
-def write_glb(path: Path, crowd: Crowd, times: Sequence[float], model: str) -> None:
-    """Everyone has their own body and motion, and one of a few outfits."""
+def write_glb(path: Path, crowd: Crowd, times: Sequence[float], model: str, force: bool) -> Quality:
+    """Everyone has their own body and motion, and one of a few outfits. A few are audited."""
     hips = np.empty((len(crowd), len(times), 3))
     turns = np.empty((len(crowd), len(times), len(_MOVING), 4), np.float32)
     for frame, time in enumerate(track(times, "Walking the crowd")):
@@ -52,11 +57,27 @@ def write_glb(path: Path, crowd: Crowd, times: Sequence[float], model: str) -> N
         looks[people] = np.arange(len(people)) % count
         colours = figure.pattern.colours(crowd.outfits[people[:count]])
         moulds.append(Mould(figure.body, dict(zip(SHAPES, figure.flesh, strict=True)), [*colours]))
-    members = (
-        _member(crowd, n, chosen[sexes[n]], present.index(sexes[n]), looks, hips[n], turns[n])
-        for n in track(range(len(crowd)), "Writing")
+
+    def member(n: int) -> Member:
+        return _member(
+            crowd, n, chosen[sexes[n]], present.index(sexes[n]), looks, hips[n], turns[n]
+        )
+
+    sample = {n: member(n) for n in range(min(len(crowd), _AUDITED))}
+    quality = worst_of({each.name: _audited(each, chosen[sexes[n]]) for n, each in sample.items()})
+    quality.require_sound(path, force)
+    write_crowd(
+        path, moulds, map(member, track(range(len(crowd)), "Writing")), scenery(crowd.scene)
     )
-    write_crowd(path, moulds, members, scenery(crowd.scene))
+    return quality
+
+
+def _audited(member: Member, figure: Figure) -> Quality:
+    vertices = figure.body.mesh.vertices + np.tensordot(member.amounts, figure.flesh, 1)
+    mesh = replace(figure.body.mesh, vertices=member.scale * vertices)
+    motion = member.motion.transformed(scale=member.scale)
+    body = replace(figure.body, mesh=mesh, skeleton=motion.skeleton)
+    return audit(motion, Puppet.of(body).rig, body)
 
 
 def _affordable(chain: Sequence[Figure], count: int) -> Figure:

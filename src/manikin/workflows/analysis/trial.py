@@ -43,6 +43,9 @@ class Trial:
 def load_trial(path: FilePath, options: CaptureOptions) -> Trial:
     """Markers are solved on the subject's bony landmarks; a skeleton is taken as it is."""
     recording = open_recording(path, options)
+    if recording.rate_is_guess and recording.format != "amc":
+        # A rate from the cadence would give every patient the usual cadence.
+        raise InputError(path, "the file states no usable frame rate", "Give it with --rate HZ")
     if options.static and isinstance(recording.content, Motion):
         cause = "this is a skeleton's motion, which a static trial cannot calibrate"
         raise InputError(path, cause, "Leave --static out")

@@ -5,16 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from manikin.core.arrays import length
-from manikin.core.body import Body
+from manikin.audit.findings import Quality
 from manikin.core.motion import Motion
 from manikin.io import formats
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 
 Figures = dict[str, Any]
-GROUNDED = 0.005  # m
 _CAPTURES = set(formats.CAPTURE_SUFFIXES) - {".asf", *formats.FORMATS["mot"].suffixes}
 _MARKERS = {*formats.MARKER_OUTPUTS, ".tsv"}
 
@@ -44,34 +40,18 @@ def _animate(source: Path, target: Path, settings: Settings) -> tuple[Figures, t
     result = animate(source, target, options=settings.options, **settings.flags)
     ((motion,),), (inferred,) = result.clips.values(), result.inferred.values()
     figures = _of_motion(motion) | {"marker_rms_mm": inferred.get("marker_rms_mm")}
-    return figures | _footing(result.bodies[0], motion), result.warnings
-
-
-def _footing(body: Body, motion: Motion) -> Figures:
-    """The upper quartile of how fast feet on the floor slide, and the deepest that they go."""
-    from manikin.edit.puppet import Puppet
-    from manikin.edit.soles import skin_of, touch
-    from manikin.kinematics.forward import forward
-
-    puppet, poses = Puppet.of(body), forward(motion)
-    feet = [touch(body, poses, skin_of(puppet, side + "Foot", 200)) for side in ("Left", "Right")]
-    down = [np.maximum(foot.heights[1:], foot.heights[:-1]) < GROUNDED for foot in feet]
-    slips = np.concatenate([length(f.slides[d][:, ::2]) for f, d in zip(feet, down, strict=True)])
-    return {
-        "skate_cm_s": 100 * motion.frame_rate * np.quantile(slips, 0.75) if len(slips) else None,
-        "sink_cm": 100 * max(0.0, *(-foot.heights.min() for foot in feet)),
-    }
+    return figures | _of_quality(result.quality), result.warnings
 
 
 def _solve(source: Path, target: Path, settings: Settings) -> tuple[Figures, tuple[str, ...]]:
     from manikin.workflows.solving import solve
 
-    result = solve(source, target, options=settings.options)
+    result = solve(source, target, options=settings.options, **settings.flags)
     figures = {
         "marker_set": result.inferred["marker_set"],
         "marker_rms_mm": 1000 * result.marker_rms,
     }
-    return _of_motion(result.motion) | figures, result.warnings
+    return _of_motion(result.motion) | figures | _of_quality(result.quality), result.warnings
 
 
 def _analyze(source: Path, target: Path, settings: Settings) -> tuple[Figures, tuple[str, ...]]:
@@ -116,6 +96,10 @@ def _of_motion(motion: Motion) -> Figures:
     return {"frames": len(motion), "seconds": motion.duration}
 
 
+def _of_quality(quality: Quality) -> Figures:
+    return {"quality": "ok" if quality.ok else "broken", **quality.figures}
+
+
 def suffixes_taken(job: str, result: str) -> set[str]:
     """What is picked from a folder. For `convert`, that is whatever can become the result."""
     if job != "convert":
@@ -138,9 +122,9 @@ JOBS = {
         _animate,
         _CAPTURES,
         _first(".glb", formats.MOTION_OUTPUTS),
-        ("body", "plant", "in_place", "root_motion", "fps", "rig"),
+        ("body", "plant", "in_place", "root_motion", "fps", "rig", "force"),
     ),
-    "solve": Job(_solve, _MARKERS, _first(".bvh", formats.MOTION_OUTPUTS)),
+    "solve": Job(_solve, _MARKERS, _first(".bvh", formats.MOTION_OUTPUTS), ("force",)),
     "analyze": Job(_analyze, _CAPTURES, ("",), ("mass", "cutoff_hz")),
     "fit": Job(_fit, set(formats.MESH_SUFFIXES), (".glb",)),
     "convert": Job(

@@ -37,6 +37,7 @@ def track_video(
     units: str | None = None,
     up: str | None = None,
     model_dir: FilePath | None = None,
+    force: bool = False,
 ) -> Tracking:
     """The motion of a person in one video, or in several with their cameras' `calibration`.
 
@@ -65,7 +66,7 @@ def track_video(
         _by_outlines(request, silhouette) if silhouette else by_keypoints(request, fit_body)
     )
     if output is not None:
-        result = write_result(Path(output), result)
+        result = write_result(Path(output), result, force)
     if overlay is not None:
         write_movie(overlay, overlaid(panels), result.motion.frame_rate)
     return result

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from manikin.audit.findings import Quality
+from manikin.audit.repair import vetted_capture
 from manikin.capture.figure import SEGMENTS
 from manikin.core.arrays import Bools
 from manikin.core.body import Body
@@ -30,6 +32,7 @@ class Tracking:
     inferred: Mapping[str, Any]  # JSON values: each camera's offset and miss, units, up, stature
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    quality: Quality | None = None  # of what was written
 
 
 def joint_centres(motion: Motion, seen: Bools) -> Markers:
@@ -39,19 +42,28 @@ def joint_centres(motion: Motion, seen: Bools) -> Markers:
     return Markers(names, np.where(seen[:, None, None], centres, np.nan), motion.frame_rate)
 
 
-def write_result(output: Path, result: Tracking) -> Tracking:
-    """Write joint centres, a skeleton's motion or an animated body, and note what that took."""
-    suffix = output.suffix.lower()
+def write_result(output: Path, result: Tracking, force: bool) -> Tracking:
+    """Audit and write joint centres, a skeleton's motion or an animated body."""
+    suffix, notes = output.suffix.lower(), tuple[str, ...]()
     if suffix == ".glb":
-        return replace(result, notes=result.notes + _write_character(output, result))
-    if suffix in MOTION_OUTPUTS:
-        write_motion(output, result.motion)
+        quality, notes = _write_character(output, result, force)
     else:
-        write_markers(output, result.markers, metres_per_unit=1.0)
-    return result
+        motion, quality = vetted_capture(result.motion)
+        quality.require_sound(output, force)
+        if quality.repaired:
+            centres = joint_centres(motion, result.markers.seen[:, 0])
+            result = replace(result, motion=motion, markers=centres)
+        if suffix in MOTION_OUTPUTS:
+            write_motion(output, result.motion)
+        else:
+            write_markers(output, result.markers, metres_per_unit=1.0)
+    notes, warnings = (*result.notes, *notes, *quality.notes), result.warnings + quality.warnings
+    return replace(result, notes=notes, warnings=warnings, quality=quality)
 
 
-def _write_character(output: Path, result: Tracking) -> tuple[str, ...]:
+def _write_character(
+    output: Path, result: Tracking, force: bool
+) -> tuple[Quality, tuple[str, ...]]:
     from manikin.body.match import body_for_skeleton
     from manikin.edit.puppet import Puppet
     from manikin.workflows.clips import Staging, stage
@@ -60,6 +72,9 @@ def _write_character(output: Path, result: Tracking) -> tuple[str, ...]:
 
     body = result.body or body_for_skeleton(result.motion.skeleton)
     clip = stage(Capture(output, result.motion, 1.0, {}, ()), [Puppet.of(body)], Staging())
+    (quality,) = clip.qualities
+    quality.require_sound(output, force)
     write_animation(output, [Look().deformer(body)], {output.stem: clip.motions}, "skin")
-    belt = clip.inferred["belt_speed_m_s"]
-    return (f"A take on the spot: in the GLB it travels at {belt:.2f} m/s.",) if belt else ()
+    if belt := clip.inferred["belt_speed_m_s"]:
+        return quality, (f"A take on the spot: in the GLB it travels at {belt:.2f} m/s.",)
+    return quality, ()

@@ -1,0 +1,137 @@
+"""A result against its source: duration, travel, jump height, joint angles and sides."""
+
+import numpy as np
+
+from manikin.audit.findings import Finding, Quality
+from manikin.audit.specimen import Specimen
+from manikin.core import rotations as rot
+from manikin.core.arrays import LEFT, UP, Bools, Floats, angle_between, length, unit
+from manikin.core.signals import smooth, without_short_runs
+from manikin.core.standard import SIDES
+from manikin.edit.rig import LIMBS
+from manikin.edit.travel import LEVEL_PART
+
+# Degrees by which each may differ from the source: for a moment, and for most of the take. Planting
+# bends the knees, and an arm swings up to 35° to keep its hand out of the body.
+BONES = {"thigh": (30, 15), "shank": (30, 15), "upper arm": (65, 42), "forearm": (65, 42)}
+HINGES = {"knee": (28, 14), "elbow": (35, 18)}
+TRUNK = (30, 22)  # rigs put their shoulders at different depths
+MOMENT = 0.25  # s
+
+
+def audit_duration(result: float, source: float, rate: float) -> Finding | None:
+    """Seconds against seconds, give or take the rounding to frames at `rate`."""
+    if abs(result - source) <= max(1.5 / rate, 0.02 * source):
+        return None
+    words = f"it lasts {result:.2f} s, for the source's {source:.2f} s"
+    return Finding("duration", words, 0.0, result, result - source, "s")
+
+
+def audit_fidelity(result: Specimen, source: Specimen, *, in_place: bool) -> Quality:
+    """Both have rigs, and samples at the same times. Build, place and heading may differ."""
+    own, theirs = _bones(result), _bones(source)
+    turn, error = _aligned(theirs, own)
+    _, mirrored = _aligned(theirs[:, :, ::-1] * (1 - 2 * LEFT), own)
+    if mirrored < 0.6 * error and error > np.radians(6):
+        whole, what = np.ones(len(result), bool), "left and right are swapped"
+        return Quality(
+            faults=(Finding.during("sides", what, whole, result.rate, np.degrees(error), "deg"),)
+        )
+    assert result.rig and result.poses and source.rig and source.poses
+    scale = result.rig.leg_length(result.poses.positions) / source.rig.leg_length(
+        source.poses.positions
+    )
+    hips, wanted = result.between("UpLeg"), rot.rotate(turn, source.between("UpLeg"))
+    # On the floor, a body of another build must bend otherwise to lie on it.
+    upright = (source.between("Arm") - source.between("Foot"))[:, 1] > 0.75 * source.size
+    size = scale * source.size
+    return (
+        (Quality() if in_place else _travel(hips, wanted, scale, size, result.rate))
+        + _height(hips[:, 1], scale * wanted[:, 1], upright, size, result.rate)
+        + _angles(own, rot.rotate(turn, theirs), upright, result.rate)
+    )
+
+
+def _bones(specimen: Specimen) -> Floats:
+    """(T, 6, side, 3) unit vectors along BONES, up the trunk and across the hips."""
+    pairs = [(limb[k], limb[k + 1]) for limb in LIMBS for k in (0, 1)]
+    bones = [[specimen.at(side + b) - specimen.at(side + a) for side in SIDES] for a, b in pairs]
+    across = specimen.at("LeftUpLeg") - specimen.at("RightUpLeg")
+    bones += [[specimen.between("Arm") - specimen.between("UpLeg")] * 2, [across, -across]]
+    return unit(np.moveaxis(np.array(bones), 2, 0))
+
+
+def _aligned(bones: Floats, onto: Floats) -> tuple[Floats, float]:
+    """The turn about the vertical that fits best, and the mean angle that is left."""
+    sine = np.sum(bones[..., 2] * onto[..., 0] - bones[..., 0] * onto[..., 2])
+    turn = rot.about(UP, float(np.arctan2(sine, np.sum(bones[..., ::2] * onto[..., ::2]))))
+    return turn, float(angle_between(rot.rotate(turn, bones), onto).mean())
+
+
+def _travel(hips: Floats, wanted: Floats, scale: float, size: float, rate: float) -> Quality:
+    own, theirs = (smooth(each * LEVEL_PART, 0.3 * rate) for each in (hips, wanted))
+    steps, their_steps = np.diff(own, axis=0), np.diff(theirs, axis=0)
+    gone, due = float(length(steps).sum()), float(length(their_steps).sum())
+    figures, whole = {"travel_error_m": abs(gone - scale * due)}, np.ones(len(hips), bool)
+    slack = 0.25 * size + 0.1 * scale * due
+    # A stride scales with the legs, though other programs keep the source's path.
+    if min(abs(gone - scale * due), abs(gone - due)) > slack:
+        words = f"it travels {gone:.2f} m, for the source's {scale * due:.2f} m at this size"
+        return Quality(
+            figures,
+            (Finding("travel", words, 0.0, (len(hips) - 1) / rate, gone - scale * due, "m"),),
+        )
+    if scale * due > 2 * slack and np.sum(steps * their_steps) < -0.5 * np.sum(
+        length(steps) * length(their_steps)
+    ):
+        what = "it walks backwards for {:.1f} m, against the source's way,"
+        return Quality(figures, (Finding.during("backwards", what, whole, rate, gone, "m"),))
+    astray = min((length(own - own[0] - k * (theirs - theirs[0])) for k in (scale, 1)), key=np.max)
+    if not (off := astray > 2 * slack).any():
+        return Quality(figures)
+    what = "it strays {:.1f} m from the source's path"
+    return Quality(figures, (Finding.during("travel", what, off, rate, astray.max(), "m"),))
+
+
+def _height(hips: Floats, wanted: Floats, upright: Bools, size: float, rate: float) -> Quality:
+    # Feet differ in depth, and hips in where a rig puts them.
+    wanted = wanted + np.median(hips - wanted)
+    errors, rise = np.abs(hips - wanted), wanted - np.median(wanted)
+    bounds = np.where(upright, 0.17, 0.3) * size
+    if upright[top := int(rise.argmax())] and rise[top] > 0.12 * size:
+        near = (rise > 0.7 * rise[top]) & upright
+        bounds[near] = np.minimum(bounds[near], max(0.08 * size, 0.35 * rise[top]))
+    figures, off = {"height_error_cm": 100 * float(errors.max())}, errors > bounds
+    if not off.any():
+        return Quality(figures)
+    worst = int((errors * off).argmax())
+    what = f"the hips are at {hips[worst]:.2f} m for {wanted[worst]:.2f}, {{:.0f}} cm off,"
+    kind = (
+        "jump height"
+        if max(hips[worst], wanted[worst]) > np.median(wanted) + 0.12 * size
+        else "height"
+    )
+    return Quality(figures, (Finding.during(kind, what, off, rate, 100 * errors[worst], "cm"),))
+
+
+def _angles(own: Floats, theirs: Floats, upright: Bools, rate: float) -> Quality:
+    def flexions(bones: Floats) -> Floats:
+        return angle_between(bones[:, [0, 2]], bones[:, [1, 3]])
+
+    errors = np.degrees(
+        np.hstack([angle_between(own, theirs)[:, :5], np.abs(flexions(own) - flexions(theirs))])
+    )
+    found = []
+    for k, (name, (brief, lasting)) in enumerate((BONES | {"trunk": TRUNK} | HINGES).items()):
+        for side, error in zip(SIDES, errors[:, k].T, strict=True):
+            eased = np.where(upright, error, error / 2)
+            off = without_short_runs(eased > brief, MOMENT * rate)
+            off = eased > lasting if np.median(eased) > lasting else off
+            if off.any():
+                part = name if name == "trunk" else f"{side.lower()} {name}"
+                what = f"the {part}'s angle is {{:.0f}}° off the source's"
+                found.append(
+                    Finding.during("joint angle", what, off, rate, error[off].max(), "deg")
+                )
+    worst = max(found, key=lambda each: each.size, default=None)
+    return Quality.of([worst], {"angle_error_deg": float(errors.mean())})

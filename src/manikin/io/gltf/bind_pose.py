@@ -1,0 +1,27 @@
+"""The pose in which a character's skin was bound, where its nodes are saved in another."""
+
+import numpy as np
+
+from manikin.core import rotations as rot
+from manikin.core.arrays import Floats
+from manikin.core.body import ForeignRig
+from manikin.io.gltf.document import Document, distrusting
+from manikin.io.gltf.scene import Scene, turn_of
+
+
+def turns_from_bind_pose(rig: ForeignRig) -> Floats:
+    """(J, 4) world rotations from each joint's skin as bound to that skin at rest."""
+    turns, joint_of = rot.identity(len(rig.nodes)), {n: j for j, n in enumerate(rig.nodes.tolist())}
+    with distrusting():
+        document = Document(rig.glb)
+        world = rig.placement @ Scene(document).world
+        # The first skin that has a joint speaks for it.
+        for skin in reversed(document.all("skins")):
+            unbind = np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
+            if "inverseBindMatrices" in skin:
+                stored = document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)
+                unbind[:] = stored[: len(unbind)].swapaxes(1, 2)
+            for node, matrix in zip(skin["joints"], unbind, strict=True):
+                if node in joint_of:
+                    turns[joint_of[node]] = turn_of((world[node] @ matrix)[:3, :3])
+    return turns

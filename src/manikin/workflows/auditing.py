@@ -1,0 +1,162 @@
+"""`check`: the auditor on any animated file."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from manikin.audit.auditor import audit, audit_capture
+from manikin.audit.findings import Quality, worst_of
+from manikin.audit.timing import audit_rate
+from manikin.core.arrays import UP
+from manikin.core.body import Body
+from manikin.core.errors import FilePath, InputError, blame
+from manikin.core.motion import Motion
+from manikin.core.progress import track
+from manikin.core.recording import Recording
+from manikin.edit.recognise import NotHumanoidError, recognise
+from manikin.edit.rig import Rig, standard_rig
+from manikin.io import formats
+from manikin.io.gltf.animation import choose_clip
+from manikin.io.gltf.playback import Show
+from manikin.workflows.clips import Staging, on_the_ground
+from manikin.workflows.loading import capture_of, load_capture, open_recording
+from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.skeleton_captures import frame_motion
+
+MOST_FIGURES = 8  # of a crowd
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What `check` found."""
+
+    quality: Quality
+    notes: tuple[str, ...]
+
+
+def check(
+    path: FilePath,
+    against: FilePath | None = None,
+    *,
+    in_place: bool = False,
+    options: CaptureOptions = INFER_ALL,
+) -> Checked:
+    """Audit every clip of an animated file, or one of them `against` the capture that it shows.
+
+    `options` are for reading that capture if it is given, and else for the file. With `in_place`,
+    the travel was taken out on purpose.
+    """
+    staging, kinds = Staging(floor=options.floor), formats.kinds_of(path)
+    if "capture" not in kinds:
+        raise InputError(
+            path, "this holds no animation to check", "Give a motion or an animated GLB"
+        )
+    job, notes, remarks = _Job(path, in_place, options), list[str](), Quality()
+    if against is not None:
+        capture = load_capture(against, options)
+        with blame(against):
+            grounded, _ = on_the_ground(capture, staging)
+        job = _Job(path, in_place, INFER_ALL, grounded.motion, grounded.belt_speed is not None)
+        remarks = Quality(remarks=capture.remarks)
+    clips = _clips(path, job.options.clip, [options.clip, Path(against).stem] if against else [])
+    parts: dict[str, Quality] = {}
+    with blame(path):
+        for clip in track(clips, "Checking"):
+            found = list(job.figures(clip, notes) if "mesh" in kinds else ()) or [
+                job.bare(clip, notes)
+            ]
+            for number, quality in enumerate(found, 1):
+                names = [clip] * (len(clips) > 1) + [f"figure {number}"] * (len(found) > 1)
+                parts[", ".join(map(str, names))] = quality
+    return Checked(worst_of(parts) + remarks, tuple(dict.fromkeys(notes)))
+
+
+def _clips(path: FilePath, wanted: str | None, likely: list[str | None]) -> list[str | None]:
+    """The one that is asked for, the one that goes with a capture, or else all."""
+    document = formats.read_document(path) if formats.format_of(path) == "gltf" else None
+    if wanted or document is None:
+        return [wanted]
+    with blame(path):
+        names = choose_clip(document, None)[1]
+    return [next((name for name in likely if name in names), names[0])] if likely else [*names]
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    path: FilePath
+    in_place: bool
+    options: CaptureOptions
+    source: Motion | None = None
+    on_a_belt: bool = False  # the source was on the spot, so its result may be too
+
+    def figures(self, clip: str | None, notes: list[str]) -> Iterator[Quality]:
+        """Of a file with a mesh, as a player shows it."""
+        if formats.format_of(self.path) != "gltf":
+            return
+        group = formats.read_group(self.path, clip)
+        cast = [(body, motion, _rig(motion, body)) for body, motion in group if motion is not None]
+        people = [member for member in cast if member[2] is not None]
+        if len(group) > MOST_FIGURES:
+            notes.append(f"Checked the first {MOST_FIGURES} figures.")
+        if not people and (show := formats.read_show(self.path, clip, self.options.rate)):
+            motion = None
+            with suppress(InputError):
+                content = formats.read_recording(
+                    self.path, clip=clip, rate=self.options.rate
+                ).content
+                motion = content if isinstance(content, Motion) else None
+            rig = _rig(motion, None) if motion else None
+            notes += [_NO_HUMANOID] * (rig is None)
+            yield self._audit(motion, rig, show)
+            return
+        notes += [_NO_HUMANOID] * bool(cast and not people)
+        for body, motion, rig in (people or cast)[:MOST_FIGURES]:
+            motion = replace(motion, frame_rate=self.options.rate or motion.frame_rate)
+            yield self._audit(motion, rig, body)
+
+    def bare(self, clip: str | None, notes: list[str]) -> Quality:
+        """Of a skeleton alone, or of markers."""
+        options = replace(self.options, clip=clip)
+        recording = open_recording(self.path, options)
+        if isinstance(recording.content, Motion):
+            framed = frame_motion(recording, recording.content, options)
+            notes += [*recording.notes, *framed.notes]
+            return self._audit(framed.motion.take(slice(framed.junk, None)), framed.rig, None)
+        capture = capture_of(self.path, recording, options)
+        grounded, found = on_the_ground(capture, Staging(in_place=True, floor=options.floor))
+        notes += [*capture.notes, *found]
+        motion = capture.motion.shifted(-grounded.origin * UP * (options.floor is None))
+        return self._audit(motion, standard_rig(motion.skeleton), None)
+
+    def _audit(self, motion: Motion | None, rig: Rig | None, skin: Body | Show | None) -> Quality:
+        if motion is not None and self.options.floor:
+            motion = motion.shifted(-self.options.floor * UP)
+        quality = audit(motion, rig, skin, source=self.source, in_place=self.in_place)
+        if self.on_a_belt and not quality.ok:
+            quality = audit(motion, rig, skin, source=self.source, in_place=True)
+        if motion is None or rig is None or self.source is not None or self.options.rate:
+            return quality
+        return quality + Quality(remarks=audit_rate(motion, rig))
+
+
+_NO_HUMANOID = "There is no humanoid skeleton, so only the surface was checked."
+
+
+def _rig(motion: Motion, body: Body | None) -> Rig | None:
+    with suppress(NotHumanoidError):
+        roles = body.foreign.roles if body and body.foreign else None
+        return recognise(Motion.at_rest(motion.skeleton) if body else motion, roles)
+    return None
+
+
+def as_recorded(recording: Recording, options: CaptureOptions) -> Quality:
+    """Of a skeleton file that is copied as it is: nothing in it is the copy's fault."""
+    with suppress(InputError):  # no humanoid
+        assert isinstance(recording.content, Motion)
+        framed = frame_motion(recording, recording.content, options)
+        motion = framed.motion.take(slice(framed.junk, None))
+        stated = not (options.rate or recording.rate_is_guess)
+        remarks = audit_rate(motion, framed.rig) if stated else ()
+        return audit_capture(motion, framed.rig, copied=True) + Quality(remarks=remarks)
+    return Quality()
