@@ -14,7 +14,7 @@ REFUSED = {
     "motion/c3d/optitrack-one-leg-walk.c3d": "do not make a body",
     "motion/csv/optitrack-motive-unlabelled.csv": "do not make a body",
     "motion/csv/qualisys-two-dancers-bare.tsv": "frame rate",
-    "motion/csv/qualisys-two-dancers.tsv": "several subjects: Follow, Lead",
+    "motion/csv/qualisys-two-dancers.tsv": "several subjects",
     "motion/csv/vicon-nexus-box-lift.csv": "too few markers on the left leg and the right leg",
     "motion/trc/cortex-unnamed-markers.trc": "do not make a body",
 }

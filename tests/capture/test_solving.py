@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from manikin.capture.labels import catalogue, choose_subject
 from manikin.capture.solving import solve_markers
 from manikin.capture.units import infer_metres_per_unit
 from manikin.capture.virtual import virtual_markers
@@ -116,7 +117,7 @@ def test_strays_and_props_are_listed_and_an_unknown_label_is_attached():
     solution = solve_markers(with_more(markers, ["脛", "*40", "cup:rim"], extras))
 
     assert solution.segments["脛"] == "RightLeg"
-    assert solution.ignored == ("*40", "cup:rim")
+    assert solution.ignored == ("*40", "rim")
     assert joint_rms(solution.motion, truth).max() < 0.012
 
 
@@ -138,11 +139,12 @@ def test_two_subjects_must_be_chosen_between():
     both = replace(one, names=tuple(f"Al:{name}" for name in one.names))
     both = with_more(both, other, one.positions + np.array([1.0, 0, 0]))
 
-    with pytest.raises(InputError, match="several subjects: Al, Bo"):
+    with pytest.raises(InputError, match=r"several subjects.* 1 or 2"):
         solve_markers(both)
-    with pytest.raises(InputError, match="Choose from Al, Bo"):
+    with pytest.raises(InputError, match="Give 1 or 2"):
         solve_markers(both, subject="Cy")
     solution = solve_markers(both, subject="bo")
+    assert choose_subject(both.names, catalogue(None), "2")[0] == solution.subject == "Bo"
 
     assert joint_rms(solution.motion, truth.shifted(np.array([1.0, 0, 0]))).max() < 0.012
 

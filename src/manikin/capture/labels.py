@@ -15,9 +15,8 @@ from manikin.core.arrays import Floats
 from manikin.core.errors import FilePath, InputError
 from manikin.core.knowledge import parse_toml, read_toml
 from manikin.core.standard import SIDES
+from manikin.core.subjects import FEWEST_OF_A_SUBJECT, subject_numbers
 from manikin.io.files import read_text
-
-FEWEST_OF_A_SUBJECT = 8  # markers; a prefix on fewer belongs to a prop
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,21 +201,27 @@ def _is_side(word: str) -> bool:
 def choose_subject(
     labels: Sequence[str], known: Catalogue, subject: str | None
 ) -> tuple[str, dict[int, str]]:
-    """The subject's name, and the bare label of every column that may be theirs."""
+    """The subject's name, and the bare label of every column that may be theirs.
+
+    `subject` is a name or a number. Messages give only numbers.
+    """
     pairs = split_prefixes(labels, known)
     recognised = Counter(owner for owner, rest in pairs if known.knows(rest))
     named = Counter(owner for owner, _ in pairs if owner)
     people = [o for o, n in recognised.items() if n >= FEWEST_OF_A_SUBJECT]
     people = people or [o for o, n in named.items() if n >= 2 * FEWEST_OF_A_SUBJECT]
-    listed = ", ".join(name or "(no prefix)" for name in people)
+    numbers = dict(zip((owner for owner, _ in pairs), subject_numbers(labels), strict=True))
+    listed = " or ".join(str(numbers[name]) for name in people)
     if subject is not None:
-        wanted = subject.rstrip(":_").casefold()
-        people = [o for o in [*named, *people] if o.casefold() == wanted][:1]
+        wanted, owners = subject.rstrip(":_").casefold(), [*named, *people]
+        people = [o for o in owners if o.casefold() == wanted]
+        people = [*people, *(o for o in owners if str(numbers[o]) == wanted)][:1]
         if not people:
-            remedy = f"Choose from {listed}" if any(named) and listed else "Leave --subject out"
-            raise InputError(None, f"no markers belong to a subject {subject!r}", remedy)
+            remedy = f"Give {listed}, or the labels' prefix" if named and listed else "Leave it out"
+            raise InputError(None, "no markers belong to that --subject", remedy)
     if len(people) > 1:
-        raise InputError(None, f"there are several subjects: {listed}", "Choose one with --subject")
+        remedy = f"Choose with --subject: the labels' prefix, or {listed} in the file's order"
+        raise InputError(None, "there are several subjects", remedy)
     if not people:
         return "", {column: rest for column, (_, rest) in enumerate(pairs)}
     name = people[0]

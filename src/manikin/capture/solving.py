@@ -31,6 +31,7 @@ from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.progress import step
 from manikin.core.signals import runs
+from manikin.core.subjects import anonymous
 from manikin.edit.levelling import find_tilt
 from manikin.kinematics.linkage import anatomical_linkage
 from manikin.kinematics.solver import locate
@@ -56,7 +57,7 @@ class MarkerSolution:
     subject: str  # the labels' prefix, if they have one
     marker_set: str
     segments: Mapping[str, str]  # a fitted marker's label: the joint that it moves with
-    ignored: tuple[str, ...]  # labels
+    ignored: tuple[str, ...]  # labels, without anyone's name
     stature: float  # m, estimated
     cutoff_hz: float
     fit: Fit
@@ -79,6 +80,7 @@ class _Take:
     """The markers that may be the subject's, as they are mended step by step."""
 
     names: list[str]  # (M,) as in the file
+    shown: list[str]  # (M,) as in messages
     labels: list[str]  # (M,) without the subject's prefix
     positions: Floats  # (T, M, 3)
     frame_rate: float
@@ -87,7 +89,7 @@ class _Take:
     warnings: list[str] = field(default_factory=list)
 
     def listed(self, columns: Iterable[int]) -> str:
-        return _listed([self.names[column] for column in columns])
+        return _listed([self.shown[column] for column in columns])
 
     def span(self, start: int, stop: int) -> str:
         first, last = (self.start_time + row / self.frame_rate for row in (start, stop))
@@ -129,7 +131,8 @@ def solve_markers(
     raw = markers.positions[:, [markers.names.index(label) for label in names]]
     fitted = _in_lab(markers, names, model.positions(values), rows, turn)
     ever = markers.seen.sum(axis=0) > 0
-    ignored = [n for n, seen in zip(markers.names, ever, strict=True) if seen and n not in names]
+    spelt = zip(markers.names, anonymous(markers.names), ever, strict=True)
+    ignored = [shown for label, shown, seen in spelt if seen and label not in names]
     if ignored:
         take.notes.append(f"Ignored what is not on this body: {_listed(ignored)}.")
     return MarkerSolution(
@@ -209,14 +212,16 @@ def _subject_take(markers: Markers, known: Catalogue, subject: str | None) -> tu
     positions = markers.positions.take(columns, axis=1)
     positions[~real[:, columns]] = np.nan
     names, bare = [markers.names[c] for c in columns], [labels[c] for c in columns]
-    return name, _Take(names, bare, positions, markers.frame_rate, markers.start_time)
+    spelt = anonymous(markers.names)
+    shown = [spelt[column] for column in columns]
+    return name, _Take(names, shown, bare, positions, markers.frame_rate, markers.start_time)
 
 
 def _mend(take: _Take) -> None:
     """Undo swaps and drop spikes. Neither needs to know what the labels mean."""
     swaps = undo_swaps(take.positions, take.frame_rate)
     for swap in swaps[:5]:
-        pair = " and ".join(take.names[column] for column in swap.columns)
+        pair = " and ".join(take.shown[column] for column in swap.columns)
         take.notes.append(f"Swapped back {pair} {take.span(swap.rows[0], swap.rows[-1] + 1)}.")
     if len(swaps) > 5:
         take.notes.append(f"Undid {len(swaps) - 5} more swaps.")

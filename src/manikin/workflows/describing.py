@@ -9,6 +9,7 @@ from manikin.core.errors import FilePath, blame
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording, Table
+from manikin.core.subjects import anonymous, subject_numbers, without_subject
 from manikin.edit.recognise import NotHumanoidError, recognise
 from manikin.edit.rig_names import read_map
 from manikin.io.formats import kinds_of, read_body, read_mesh
@@ -44,7 +45,7 @@ def _capture(recording: Recording, options: CaptureOptions) -> Facts:
         seconds = float(np.ptp(content.times))
         rate = (len(content.times) - 1) / seconds if seconds else None
         timing = {"frames": len(content.times), "rate_hz": rate, "seconds": seconds}
-        return facts | timing | {"kind": "table", "names": list(content.names)}
+        return facts | timing | {"kind": "table", "names": [*map(without_subject, content.names)]}
     facts |= {"frames": len(content), "rate_hz": content.frame_rate}
     facts["seconds"] = (len(content) - 1) / content.frame_rate
     if recording.clips:
@@ -85,15 +86,20 @@ def _markers(recording: Recording, markers: Markers, options: CaptureOptions) ->
     outputs = recording.model_outputs
     return {
         "kind": "markers",
-        "names": list(markers.names),
+        "names": list(anonymous(markers.names)),
         "units": units_name(unit),
         "marker_set": closest and closest.name,
-        "subjects": sorted({owner for owner, _ in labels} - {""}),
+        "subjects": [str(number) for number in sorted({*subject_numbers(markers.names)} - {0})],
         "missing_share": float(1 - markers.seen.mean()),
         "model_outputs": 0 if outputs is None else len(outputs.names),
         "force_plates": len(recording.plates),
         "events": [
-            {"time_s": e.time, "label": e.label, "context": e.context} for e in recording.events
+            {
+                "time_s": e.time,
+                "label": without_subject(e.label),
+                "context": without_subject(e.context),
+            }
+            for e in recording.events
         ],
         "notes": notes,
     }

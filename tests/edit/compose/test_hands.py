@@ -53,7 +53,7 @@ def test_markers_curl_their_fingers_and_those_between():
     positions[50:70, 1] = np.nan
     markers = Markers(("Ann:RThumb3", "Ann:RIDX3", "R_pinky_tip"), positions, 120.0)
     found, used = fingers_from_markers(stroll(2.0), markers)
-    assert set(used) == set(markers.names)
+    assert set(used) == {"RThumb3", "RIDX3", "R_pinky_tip"}
     assert np.linalg.norm(tips(found) - tips(truth), axis=2).mean(axis=0).max() < 0.004
     assert np.array_equal(tips(found, "Left"), tips(stroll(2.0), "Left"))
 

@@ -16,6 +16,7 @@ from manikin.core.motion import Motion
 from manikin.core.signals import smooth
 from manikin.core.skeleton import Skeleton
 from manikin.core.standard import FINGERS, JOINT, SIDES, finger, side_sign
+from manikin.core.subjects import anonymous
 from manikin.edit.retarget import with_fingers
 from manikin.edit.standardise import finger_bone
 from manikin.kinematics.forward import forward
@@ -61,6 +62,7 @@ def fingers_from_markers(motion: Motion, markers: Markers) -> tuple[Motion, list
     if not kinds:
         return motion, []
     skeleton, poses, rotations, used = motion.skeleton, forward(motion), motion.rotations.copy(), []
+    shown = anonymous(markers.names)
     for side in SIDES:
         hand = JOINT[side + "Hand"]
         opened, closed = (_turns(skeleton, side, hand_poses()[name]) for name in ("open", "fist"))
@@ -69,7 +71,7 @@ def fingers_from_markers(motion: Motion, markers: Markers) -> tuple[Motion, list
             away = markers.positions[:, column] - poses.positions[:, hand]
             own = rot.rotate(rot.inverse(poses.rotations[:, hand]), away)
             if fit := _fit(skeleton, side, FINGERS[k], _curled(opened[k], closed[k], CURLS), own):
-                fits.append((k, *fit, markers.names[column]))
+                fits.append((k, *fit, shown[column]))
         best = {k: (found, label) for k, _, found, label in sorted(fits, key=lambda fit: fit[1])}
         if not (known := sorted(best.keys() - {0})):  # a thumb alone is a marker of the hand
             continue
