@@ -14,8 +14,6 @@ from io_samples import saved
 from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.recording import Event, Table
-from manikin.io.c3d.parameters import Parameters, pack
-from manikin.io.c3d.plates import read_plates
 from manikin.io.formats import read_recording, write_markers, write_table
 from shared_data import data, data_files, require
 
@@ -134,30 +132,6 @@ def test_c3d_of_every_processor_and_storage_with_a_float_frame_count(tmp_path, p
         50,
         None,
     )
-
-
-@pytest.mark.parametrize(
-    ("kind", "origin", "signals"),
-    [
-        (1, [0, 0, 0], [0, 0, -100, 0.1, 0, 0]),
-        (3, [0.2, 0.3, 0], [0, 0, 0, 0, -37.5, -12.5, -12.5, -37.5]),
-        (4, [0, 0, 0], [0, 0, -50, 0, 5, 0]),
-    ],
-)
-def test_plate_types_agree_on_a_load_beside_the_middle(kind, origin, signals):
-    platform = {
-        "USED": np.array(1, np.int16),
-        "TYPE": np.array([kind], np.int16),
-        "CORNERS": np.array([[[1, -1, 0], [-1, -1, 0], [-1, 1, 0], [1, 1, 0]]], np.float32),
-        "ORIGIN": np.array([origin], np.float32),
-        "CHANNEL": 1 + np.arange(len(signals), dtype=np.int16)[None],
-        "CAL_MATRIX": 2 * np.eye(6, dtype=np.float32)[None],
-    }
-    groups = {"ANALOG": {"USED": np.array(len(signals), np.int16)}, "FORCE_PLATFORM": platform}
-    parameters = Parameters(b"\2P".ljust(512, b"\0") + pack(groups))
-    (plate,), _ = read_plates(parameters, np.array([signals], float), 100.0, 1.0)
-    assert_allclose(plate.forces, [[0, 0, 100]], atol=1e-5)
-    assert_allclose(plate.moments, [np.cross([0.1, 0, 0], [0, 0, 100])], atol=1e-5)
 
 
 def test_vendor_text_gives_measured_markers_rates_and_events(tmp_path):

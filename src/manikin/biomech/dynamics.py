@@ -32,14 +32,15 @@ class Wrench:
         """The moment about another point."""
         return self.moment - np.cross(point, self.force)
 
-    def centre(self, height: Floats | float) -> Floats:
-        """The point at this height about which the moment is vertical; NaN where nothing presses.
+    def centre(self, height: Floats | float, normal: Floats = UP) -> Floats:
+        """The point of a plane about which the moment is along its normal; NaN if nothing presses.
 
-        It is a foot's centre of pressure, or the whole body's zero-moment point.
+        It is a foot's centre of pressure, or the whole body's zero-moment point. The plane lies
+        `height` from the origin along `normal`.
         """
-        level = np.multiply.outer(height, UP)
-        load = np.where(self.force[..., 1:2] > 1e-6, self.force[..., 1:2], np.nan)
-        return level + np.cross(UP, self.about(level)) / load
+        level = np.asarray(height)[..., None] * normal
+        load = dot(self.force, normal)[..., None]
+        return level + np.cross(normal, self.about(level)) / np.where(load > 1e-6, load, np.nan)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from manikin.biomech.dynamics import Wrench
 from manikin.biomech.events import Stance, standing
 from manikin.biomech.feet import BALL, HEEL, Feet
 from manikin.biomech.sensors import ASTRAY, FIRM, Sensor
-from manikin.core.arrays import Bools, Floats, Ints
+from manikin.core.arrays import UP, Bools, Floats, Ints
 from manikin.core.signals import runs
 
 DOUBT = 0.06  # s by which an event from the motion may be off
@@ -31,21 +31,25 @@ class Loading:
 
 def distributed(
     sensors: Sequence[Sensor], feet: Feet, stances: Sequence[Stance], times: Floats
-) -> tuple[Wrench, Floats, list[Loading], list[str]]:
-    """Each foot's wrench and ground height, the loads in them, and the sensors with other loads."""
+) -> tuple[Wrench, Floats, Floats, list[Loading], list[str]]:
+    """Each foot's wrench, the height and normal of its ground, the loads in them, and the sensors
+    with other loads."""
     force, moment = np.zeros((2, len(times), 2, 3))
     heights, loadings, strays = np.zeros((len(times), 2)), [], []
+    normals = np.tile(UP, (len(times), 2, 1))
     for sensor in sensors:
         wrench, surface = sensor.at(times), np.interp(times, sensor.times, sensor.height)
-        found = _loadings(sensor, wrench.centre(surface), wrench.force[:, 1], feet, stances, times)
+        centres = wrench.centre(surface, sensor.normal)
+        found = _loadings(sensor, centres, wrench.force[:, 1], feet, stances, times)
         strays += [sensor.name] * any(loading is None for loading in found)
         for loading in filter(None, found):
             rows, shares = loading.rows, loading.shares
             force[rows] += shares[..., None] * wrench.force[rows, None]
             moment[rows] += shares[..., None] * wrench.moment[rows, None]
             heights[rows] = np.where(shares > 0, surface[rows, None], heights[rows])
+            normals[rows][shares > 0] = sensor.normal
             loadings.append(loading)
-    return Wrench(force, moment), heights, loadings, strays
+    return Wrench(force, moment), heights, normals, loadings, strays
 
 
 def _loadings(

@@ -1,7 +1,7 @@
 """Each foot's ground reaction, and when a measured one can be trusted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from manikin.biomech.events import Stance, standing
 from manikin.biomech.feet import BALL, HEEL, Feet
 from manikin.biomech.loadings import DOUBT, EDGE, Loading, distributed, sole_margins
 from manikin.biomech.sensors import Sensor
-from manikin.core.arrays import Bools, Floats
+from manikin.core.arrays import UP, Bools, Floats
 from manikin.core.signals import runs, smooth, without_short_runs
 from manikin.kinematics.contacts import GRAVITY
 
@@ -41,10 +41,11 @@ class Reactions:
     """The ground's action on each foot in T frames, in the lab's frame with Y up."""
 
     wrench: Wrench  # (T, side, 3)
-    heights: Floats  # (T, side) m, of the ground
+    heights: Floats  # (T, side) m, of the ground along its normal
     valid: Bools  # (T, side) whether that is all that acts on the foot
     complete: Bools  # (T,) whether the sum over both feet is, as it is on a shared plate
     faults: tuple[Fault, ...]
+    normals: Floats = field(default_factory=UP.copy)  # (T, side, 3) of the ground, or one for all
 
     @property
     def forces(self) -> Floats:
@@ -54,7 +55,7 @@ class Reactions:
     @property
     def centres(self) -> Floats:
         """(T, side, 3) m, of pressure; zero where a foot is not loaded."""
-        return np.nan_to_num(self.wrench.centre(self.heights))
+        return np.nan_to_num(self.wrench.centre(self.heights, self.normals))
 
     @property
     def torques(self) -> Floats:
@@ -90,10 +91,12 @@ def assign(
 
     `need` (T,) is the vertical force that the motion asks for, in N per kg.
     """
-    wrench, heights, loadings, strays = distributed(sensors, feet, stances, times)
+    wrench, heights, normals, loadings, strays = distributed(sensors, feet, stances, times)
     recording = np.all([times == times.clip(*sensor.span) for sensor in sensors], axis=0)
-    loads, centres = wrench.force[..., 1], wrench.centre(heights)
-    carried = _carried_shares(stances, times, loads, need * recording)
+    for start, stop in (gap for sensor in sensors for gap in sensor.gaps):
+        recording &= (times < start) | (times > stop)
+    loads, centres = wrench.force[..., 1], wrench.centre(heights, normals)
+    carried = _carried_shares(stances, times, loads * recording[:, None], need * recording)
     beside = np.stack([feet.distances(centres[:, k])[:, k] > UNDER for k in (0, 1)], axis=1)
     alone = loads.copy()
     spans = np.reshape([(each.start, each.stop) for each in loadings], (-1, 2))
@@ -106,7 +109,7 @@ def assign(
     stretches += [(a, b, OFF) for a, b in runs(unsupported(down, need, feet.frame_rate))]
     faults = [Fault(k, times[a], times[b - 1], why) for a, b, why in stretches for k in (0, 1)]
 
-    borne = _borne(stances, times, loads, need * recording)
+    borne = _borne(stances, times, loads * recording[:, None], need * recording)
     timed, lags = [], []
     for stance, share in zip(stances, carried.tolist(), strict=True):
         near = np.flatnonzero((spans[:, 0] < stance.off) & (spans[:, 1] > stance.strike))
@@ -127,7 +130,7 @@ def assign(
             faults.append(Fault(stance.side, stance.strike - EARLY, stance.off, reason))
     warning = f"Left out loads that are under neither foot, on {', '.join(strays)}."
     warnings = [warning] * bool(strays) + _clock_warnings(lags)
-    return with_faults(wrench, heights, faults, times), timed, warnings
+    return replace(with_faults(wrench, heights, faults, times), normals=normals), timed, warnings
 
 
 def _clock_warnings(lags: Sequence[tuple[float, float]]) -> list[str]:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from manikin.core.arrays import Floats
+import numpy as np
+
+from manikin.core.arrays import Floats, unit
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 
@@ -25,6 +27,15 @@ class ForcePlate:
     forces: Floats  # (N, 3) N, on the subject
     moments: Floats  # (N, 3) N·m, about the middle of the plate's surface
     sample_rate: float  # Hz; sample 0 is at the markers' start time
+    zero: slice | None = None  # the samples in which the file says that it is unloaded
+    baseline: Floats | None = None  # (N, 6) what its readings there add to forces and moments
+
+
+def plate_axes(corners: Floats) -> Floats:
+    """(3, 3) a plate's x, y and z as rows, in the lab's axes."""
+    x = unit(corners[0] - corners[1])
+    z = unit(np.cross(x, corners[0] - corners[3]))
+    return np.array([x, np.cross(z, x), z])
 
 
 @dataclass(frozen=True, eq=False)

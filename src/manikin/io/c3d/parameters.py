@@ -5,7 +5,8 @@ import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,8 @@ BLOCK = 512
 INTEL, DEC, MIPS = 84, 85, 86
 SIGNATURE = 0x50
 
-Value = str | list[str] | NDArray[Any]
+Value = str | list[str] | NDArray[Any]  # an array of texts has the type S1
+Groups = dict[str, dict[str, Value]]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,13 @@ class Processor:
             return ((bits << 16) | (bits >> 16)).view(np.float32) / 4
 
 
+class Heading(NamedTuple):
+    """What a file says about a group or a parameter."""
+
+    name: bytes  # in its own letter case
+    description: bytes = b""
+
+
 class Parameters:
     """Values by "GROUP:NAME". A missing one, or one of the wrong type, reads as empty."""
 
@@ -55,44 +64,61 @@ class Parameters:
         if kind not in (INTEL, DEC, MIPS):
             raise InputError(None, f"the processor type {kind} is not Intel, DEC or MIPS", AGAIN)
         self.processor = Processor(kind)
-        self._values = self._parse(data[start + 4 : start + 2048 * BLOCK])
+        self._values: dict[str, NDArray[Any]] = {}
+        self.headings: dict[str, Heading] = {}  # of parameters and of groups
+        self._parse(data[start + 4 : start + 2048 * BLOCK])
 
-    def _parse(self, data: bytes) -> dict[str, Value]:
+    def _parse(self, data: bytes) -> None:
         groups, members, at = {}, [], 0
         while at + 2 <= len(data):
             size, group = struct.unpack_from("bb", data, at)
             link = at + 2 + abs(size)
             if not size or not group or link + 4 > len(data):
                 break
-            name = decode_name(data[at + 2 : link]).strip().upper()
+            spelt = data[at + 2 : link]
+            name = decode_name(spelt).strip().upper()
             step = int(self.processor.integers(data[link : link + 2], signed=False)[0])
+            body = data[link + 2 : link + (step or 65535)]
             if group < 0:
-                groups[-group] = name
+                groups[-group], self.headings[name] = name, _heading(spelt, body)
             else:
-                members.append((group, name, self._value(data[link + 2 : link + (step or 65535)])))
+                members.append((group, name, spelt, body))
             if not step:
                 break
-            at = link + step  # descriptions are skipped: some writers get their length wrong
-        return {f"{groups.get(group)}:{name}": value for group, name, value in reversed(members)}
+            at = link + step  # not by the description's length, which some writers get wrong
+        for group, name, spelt, body in members:
+            key = f"{groups.get(group)}:{name}"
+            if key not in self._values and (value := self._value(body)) is not None:
+                self._values[key] = value
+                self.headings[key] = _heading(spelt, body[2 + value.ndim + value.nbytes :])
 
-    def _value(self, data: bytes) -> Value:
+    def _value(self, data: bytes) -> NDArray[Any] | None:
+        """In C order, so with the file's dimensions reversed."""
         if len(data) < 2:
-            return []
+            return None
         kind, rank = struct.unpack_from("bB", data)
-        shape = list(data[2 : 2 + rank])
-        size = math.prod(shape) * abs(kind)
-        body = data[2 + rank :]
-        if kind not in (-1, 1, 2, 4) or not 0 < size <= len(body):
-            return []
-        if kind == -1:
-            width = shape[0] if shape else 1
-            cells = (body[at : at + width].partition(b"\0")[0] for at in range(0, size, width))
-            return [decode_name(cell).strip() for cell in cells]
-        if kind == 1:
-            return np.frombuffer(body[:size], np.uint8)
-        return (self.processor.integers if kind == 2 else self.processor.floats)(body[:size])
+        shape = list(data[2 : 2 + rank])[::-1]
+        size, body = math.prod(shape) * abs(kind), data[2 + rank :]
+        if kind not in (-1, 1, 2, 4) or size > len(body) or rank > 7:
+            return None
+        if abs(kind) == 1:
+            return np.frombuffer(body[:size], "S1" if kind < 0 else np.uint8).reshape(shape)
+        decode = self.processor.integers if kind == 2 else self.processor.floats
+        return decode(body[:size]).reshape(shape)
 
-    def _parts(self, key: str) -> list[Value]:
+    def groups(self) -> Groups:
+        """Every parameter as it is stored, for `pack`."""
+        groups: Groups = {}
+        for key, value in self._values.items():
+            group, _, name = key.partition(":")
+            groups.setdefault(group, {})[name] = value
+        return groups
+
+    def shape(self, key: str) -> tuple[int, ...]:
+        """A parameter's dimensions, the fastest last."""
+        return self._values[key].shape if key in self._values else (0,)
+
+    def _parts(self, key: str, *, text: bool) -> list[NDArray[Any]]:
         """A parameter and its continuations, such as LABELS, LABELS2 and LABELS3."""
         parts = []
         for number in count(1):
@@ -100,11 +126,13 @@ class Parameters:
             if name not in self._values:
                 break
             parts.append(self._values[name])
-        return parts
+        return [part for part in parts if part.size and (part.dtype.kind == "S") == text]
 
     def texts(self, key: str) -> list[str]:
         """Strings without their padding."""
-        return [text for part in self._parts(key) if isinstance(part, list) for text in part]
+        tables = (np.atleast_1d(part) for part in self._parts(key, text=True))
+        cells = (cell.tobytes() for table in tables for cell in table.reshape(-1, table.shape[-1]))
+        return [decode_name(cell.partition(b"\0")[0]).strip() for cell in cells]
 
     def text(self, key: str) -> str:
         """The first string."""
@@ -112,7 +140,7 @@ class Parameters:
 
     def numbers(self, key: str, *, signed: bool = True) -> Floats:
         """Numbers in stored order, with the first dimension running fastest."""
-        parts = [part for part in self._parts(key) if isinstance(part, np.ndarray)]
+        parts = [part.ravel() for part in self._parts(key, text=False)]
         parts = [p if signed or p.dtype.kind != "i" else p.astype(np.uint16) for p in parts]
         return np.nan_to_num(np.concatenate([np.zeros(0), *map(widened, parts)]))
 
@@ -122,16 +150,23 @@ class Parameters:
         return float(values[0]) if len(values) else default
 
 
-def pack(groups: Mapping[str, Mapping[str, Value]]) -> bytes:
-    """A parameter section for Intel, in whole blocks. Arrays are int16 or float32, in C order."""
+def _heading(name: bytes, rest: bytes) -> Heading:
+    return Heading(name, rest[1 : 1 + rest[0]] if rest else b"")
+
+
+def pack(
+    groups: Mapping[str, Mapping[str, Value]],
+    headings: Mapping[str, Heading] = MappingProxyType({}),
+) -> bytes:
+    """A parameter section for Intel, in whole blocks. Arrays are in C order."""
     records = []
     for number, (group, members) in enumerate(groups.items(), 1):
-        records.append(_record(-number, group, b""))
+        records.append(_record(-number, headings.get(group, Heading(group.encode())), b""))
         for name, value in members.items():
-            records += [
-                _record(number, f"{name}{part + 1}" if part else name, _packed(piece))
-                for part, piece in enumerate(_pieces(value))
-            ]
+            for part, piece in enumerate(_pieces(value), 1):
+                key = f"{name}{part}" if part > 1 else name
+                heading = headings.get(f"{group}:{key}", Heading(key.encode()))
+                records.append(_record(number, heading, _packed(piece)))
     body = b"".join(records)
     blocks = (4 + len(body)) // BLOCK + 1  # at least one zero ends the list
     if blocks > 255:
@@ -146,14 +181,18 @@ def _pieces(value: Value) -> list[Value]:
     return [value[at : at + 255] for at in range(0, len(value), 255)]
 
 
-def _record(group: int, name: str, body: bytes) -> bytes:
-    link = struct.pack("<H", len(body) + 3)
-    return struct.pack("bb", len(name), group) + name.encode() + link + body + b"\0"
+def _record(group: int, heading: Heading, body: bytes) -> bytes:
+    key = heading.name[:127]
+    body += bytes([len(heading.description)]) + heading.description
+    if len(body) > 65533 or abs(group) > 127:
+        raise InputError(None, "the parameters do not fit in a C3D file", "Write TRC")
+    return struct.pack("bb", len(key), group) + key + struct.pack("<H", len(body) + 2) + body
 
 
 def _packed(value: Value) -> bytes:
     if isinstance(value, np.ndarray):
-        head = bytes([value.itemsize, value.ndim, *value.shape[::-1]])
+        kind = 255 if value.dtype.kind == "S" else value.itemsize
+        head = bytes([kind, value.ndim, *value.shape[::-1]])
         return head + value.astype(value.dtype.newbyteorder("<")).tobytes()
     if isinstance(value, str):
         return bytes([255, 1, len(value)]) + value.encode()

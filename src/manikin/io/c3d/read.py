@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.recording import Event, Recording
-from manikin.io import limits, numbers
-from manikin.io.c3d.parameters import BLOCK, Parameters
+from manikin.io import numbers
+from manikin.io.c3d.frames import read_frames
+from manikin.io.c3d.parameters import Parameters
 from manikin.io.c3d.plates import read_plates
 from manikin.io.files import Source
 from manikin.io.names import squashed, unique
@@ -17,7 +17,6 @@ from manikin.io.numbers import widened
 from manikin.io.points import UNLABELLED, marker_recording, output_rules
 from manikin.io.text import decode_name
 
-WORD = 65536  # counts in the header stop below this
 MASS_KEYS = ("PROCESSING:BODYMASS", "SUBJECTS:BODYMASS", "SUBJECT:MASS", "SUBJECT:WEIGHT")
 
 
@@ -25,40 +24,17 @@ def read(source: Source) -> Recording:
     """The file's content, in metres if POINT:UNITS names a unit."""
     data = source.data
     parameters = Parameters(data)
-    processor = parameters.processor
-    _, points, analog_words, first, last, _, _, _, block = processor.integers(
-        data[:18], False
-    ).tolist()
-    header_scale, _, header_rate = np.nan_to_num(widened(processor.floats(data[12:24]))).tolist()
-    points = points or int(parameters.number("POINT:USED", signed=False))
-    scale = parameters.number("POINT:SCALE") or header_scale
-    start = BLOCK * ((block or int(parameters.number("POINT:DATA_START", signed=False))) - 1)
-    if points < 1:
-        raise InputError(None, "the file has no markers", "Export the marker trajectories")
-    if start < BLOCK or not scale:
-        raise InputError(None, "the header's data start or scale is not valid", numbers.AGAIN)
-    limits.require_at_most(points, limits.NAMES, "markers")
-
-    frame_bytes = (4 * points + analog_words) * (4 if scale < 0 else 2)
-    body = memoryview(data)[start:]
-    first, count, notes = _frame_range(parameters, first, last, body, frame_bytes)
-    limits.require_at_most(count, limits.FRAMES, "frames")
-    decode = processor.floats if scale < 0 else processor.integers
-    words = decode(body[: count * frame_bytes]).reshape(count, -1)
-    stored = words[:, : 4 * points].reshape(count, points, 4)
-    positions = widened(stored[..., :3]) * (scale if scale > 0 else 1.0)
-    positions[widened(stored[..., 3]) < 0] = np.nan
-
-    stated_rate = float(f"{parameters.number('POINT:RATE') or header_rate:.7g}")
-    rate = numbers.frame_rate(source.rate, stated_rate)
+    frames = read_frames(data, parameters)
+    rate, first = numbers.frame_rate(source.rate, frames.rate), frames.first
     lead = parameters.number("MANIKIN:CLOCK_SHIFT")
     metres = numbers.stated_unit(parameters.text("POINT:UNITS"))
-    raw = Markers(
-        _labels(parameters, points, notes), positions, rate, first, (first - 1) / rate + lead
-    )
-    plates, left_out = read_plates(parameters, words[:, 4 * points :], rate, metres or 1.0)
-    recording = marker_recording(raw, "c3d", metres, notes + left_out, _declared(parameters))
-    stretch = stated_rate / rate if stated_rate > 0 else 1.0
+    labels, completed = labels_of(parameters, frames.points.shape[1])
+    raw = Markers(labels, frames.positions(), rate, first, (first - 1) / rate + lead)
+    plates, left_out = read_plates(parameters, frames.analog, rate, metres or 1.0, first)
+    told = "Labels are cut short or repeat: took the names in POINT:DESCRIPTIONS."
+    notes = [*frames.notes, *[told] * completed, *left_out]
+    recording = marker_recording(raw, "c3d", metres, notes, _declared(parameters))
+    stretch = frames.rate / rate if frames.rate > 0 else 1.0
     events = [replace(e, time=e.time * stretch + lead) for e in _events(parameters, data)]
     masses = [mass for key in MASS_KEYS if 2 < (mass := parameters.number(key)) < 400]
     leg = sum(parameters.number(f"PROCESSING:{side}LEGLENGTH") for side in "LR") / 2000
@@ -71,51 +47,8 @@ def read(source: Source) -> Recording:
     )
 
 
-def _long(parameters: Parameters, key: str) -> int:
-    """A count that is stored as two words, the low one first."""
-    words = parameters.numbers(key, signed=False)[:2]
-    return int(words @ np.array([1, WORD])[: len(words)])
-
-
-def _frame_range(
-    parameters: Parameters, first: int, last: int, body: memoryview, frame_bytes: int
-) -> tuple[int, int, list[str]]:
-    """The first frame's number and the frame count. A file has four places to state them."""
-    trial_first = _long(parameters, "TRIAL:ACTUAL_START_FIELD")
-    counts = [
-        last - first + 1,
-        int(parameters.number("POINT:FRAMES", signed=False)),
-        _long(parameters, "TRIAL:ACTUAL_END_FIELD") - trial_first + 1,
-        int(parameters.number("POINT:LONG_FRAMES")),
-    ]
-    if trial_first + counts[2] >= WORD and first in (1, WORD - 1, trial_first % WORD):
-        first = trial_first
-    if WORD - 1 in (last, counts[1]):
-        counts.reverse()
-    room = len(body) // frame_bytes
-    # Zeros pad the last block, and they are not frames.
-    padding = min(BLOCK - 1, len(body)) - len(bytes(body[1 - BLOCK :]).rstrip(b"\0"))
-    held = -((padding - len(body)) // frame_bytes)
-    for count in counts:
-        if (
-            0 < count <= room
-            and len(body) - count * frame_bytes < BLOCK
-            and count >= min(held, room)
-        ):
-            return first, count, []
-    stated = next((count for count in counts if count > 0), 0)
-    if 0 < stated <= room < WORD - 1:
-        spare = room - stated
-        unread = spare and any(body[stated * frame_bytes :][:frame_bytes])
-        if not unread or parameters.number("ROTATION:USED") or held > room:
-            return first, stated, []
-    if held > room or not held or (stated > room and len(body) % BLOCK):
-        raise numbers.cut_short()
-    note = f"The header says {stated:,} frames, but the file holds {held:,}: all were read."
-    return first, held, [note]
-
-
-def _labels(parameters: Parameters, points: int, notes: list[str]) -> tuple[str, ...]:
+def labels_of(parameters: Parameters, points: int) -> tuple[tuple[str, ...], bool]:
+    """The points' names, and whether their descriptions had to complete them."""
     labels, descriptions = (
         [*parameters.texts(key), *[""] * points][:points]
         for key in ("POINT:LABELS", "POINT:DESCRIPTIONS")
@@ -127,9 +60,7 @@ def _labels(parameters: Parameters, points: int, notes: list[str]) -> tuple[str,
         text if (all_cut or uses[label] > 1) and text and tellings[text] == 1 else label
         for label, text in pairs
     ]
-    if full != labels:
-        notes.append("Labels are cut short or repeat: took the names in POINT:DESCRIPTIONS.")
-    return unique(full, UNLABELLED)
+    return unique(full, UNLABELLED), full != labels
 
 
 def _declared(parameters: Parameters) -> list[str]:

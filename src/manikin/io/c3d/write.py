@@ -1,8 +1,9 @@
 """Writing C3D files: Intel floats, with force plates as type 2."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 
@@ -10,10 +11,9 @@ from manikin.core.arrays import Floats
 from manikin.core.axes import units_name
 from manikin.core.errors import InputError
 from manikin.core.markers import Markers
-from manikin.core.recording import Event, ForcePlate
-from manikin.io.c3d.parameters import BLOCK, SIGNATURE, Value, pack
-from manikin.io.c3d.plates import plate_axes
-from manikin.io.c3d.read import WORD
+from manikin.core.recording import Event, ForcePlate, plate_axes
+from manikin.io.c3d.frames import WORD
+from manikin.io.c3d.parameters import BLOCK, SIGNATURE, Groups, Heading, Value, pack
 from manikin.io.gate import write_bytes
 
 
@@ -27,53 +27,91 @@ def write(
 ) -> None:
     """Write the positions in the axes given; `up` only tells viewers how to show them."""
     count, rate, first = len(markers), markers.frame_rate, max(markers.first_frame, 0)
-    last, shift = first + count - 1, markers.start_time - (first - 1) / rate
+    shift = markers.start_time - (first - 1) / rate
     seen = markers.seen[..., None]
-    points = np.empty((count, len(markers.names), 4), "<f4")
+    points = np.empty((count, len(markers.names), 4))
     points[..., :3] = np.where(seen, markers.positions / metres_per_unit, 0.0)
     points[..., 3:] = np.where(seen, 0.0, -1.0)
     scale = -max(float(np.abs(points[..., :3]).max(initial=0)) / 32000, 1e-6)
-    analog = _analog(plates, count, rate, metres_per_unit)
-    point: dict[str, Value] = {
-        "USED": _words(len(markers.names)),
-        "FRAMES": _words(min(count, WORD - 1)),
-        "LONG_FRAMES": _floats(count),
-        "DATA_START": _words(0),
-        "SCALE": _floats(scale),
-        "RATE": _floats(rate),
-        "UNITS": units_name(metres_per_unit),
-        "X_SCREEN": "+Y" if up[1] == "x" else "+X",
-        "Y_SCREEN": up.upper(),
-        "LABELS": list(markers.names),
-        "DESCRIPTIONS": [""] * len(markers.names),
-    }
-    groups = {
-        "POINT": point,
-        **_plate_groups(plates, rate * analog.shape[1], metres_per_unit),
-        "TRIAL": {
-            "ACTUAL_START_FIELD": _words(divmod(first, WORD)[::-1]),
-            "ACTUAL_END_FIELD": _words(divmod(last, WORD)[::-1]),
-        },
+    point: dict[str, Value] = {"UNITS": units_name(metres_per_unit), "LABELS": list(markers.names)}
+    groups: Groups = {
+        "POINT": point | screen_axes(up),
+        **_plate_groups(plates, rate, metres_per_unit),
         **({"EVENT": _event_group(events, shift)} if events else {}),
         # In C3D frame 1 is at time zero. Other clocks need a word of their own.
-        "MANIKIN": {"VERSION": _words(1), "CLOCK_SHIFT": _floats(shift)},
+        "MANIKIN": {"VERSION": words(1), "CLOCK_SHIFT": floats(shift)},
     }
-    block = 2 + len(pack(groups)) // BLOCK
-    point["DATA_START"] = _words(block)
+    analog = _analog(plates, count, rate, metres_per_unit)
+    write_frames(path, groups, points, analog, rate, first, scale=scale)
+
+
+def write_frames(
+    path: Path,
+    groups: Groups,
+    points: Floats,
+    analog: Floats,
+    rate: float,
+    first: int,
+    *,
+    scale: float,
+    header_events: bytes = b"",
+    rotations: Floats | None = None,
+    headings: Mapping[str, Heading] = MappingProxyType({}),
+) -> None:
+    """Write `points` (T, P, 4) and `analog` (T, samples, channels), and state their layout."""
+    (count, used, _), (_, samples, channels) = points.shape, analog.shape
+    last = first + count - 1
+    if samples * channels >= WORD:
+        raise InputError(None, "the analog samples do not fit in a C3D frame", "Write TRC and MOT")
+    layout: Groups = {
+        "POINT": {
+            "USED": words(used),
+            "FRAMES": words(min(count, WORD - 1)),
+            "LONG_FRAMES": floats(count),
+            "DATA_START": words(0),
+            "SCALE": floats(scale),
+            "RATE": floats(rate),
+        },
+        "ANALOG": {"USED": words(channels), "RATE": floats(rate * samples)},
+        "TRIAL": {
+            "ACTUAL_START_FIELD": words(divmod(first, WORD)[::-1]),
+            "ACTUAL_END_FIELD": words(divmod(last, WORD)[::-1]),
+        },
+    }
+    if rotations is not None and rotations.size:
+        layout["ROTATION"] = {"DATA_START": words(0)}
+    groups = {name: groups.get(name, {}) | layout.get(name, {}) for name in layout | groups}
+    groups["POINT"].setdefault("DESCRIPTIONS", [""] * used)
+    block = 2 + len(pack(groups, headings)) // BLOCK
+    groups["POINT"]["DATA_START"] = words(block)
+    body = _blocks(np.hstack([points.reshape(count, -1), analog.reshape(count, -1)]))
+    if rotations is not None and rotations.size:
+        after = block + len(body) // BLOCK
+        groups["ROTATION"]["DATA_START"] = words(after % WORD)
+        body += _blocks(rotations)
     # Readers count frames by the header, so a late take that would overflow it starts at 1 there.
     span = (first, last) if last < WORD - 1 else (1, min(count, WORD - 1))
-    fields = len(markers.names), analog[0].size, *span, 0, scale, block, analog.shape[1], rate
-    header = struct.pack("<BB5HfHHf", 2, SIGNATURE, *fields).ljust(BLOCK, b"\0")
-    body = np.hstack([points.reshape(count, -1), analog.reshape(count, -1).astype("<f4")]).tobytes()
-    write_bytes(path, header + pack(groups) + body + bytes(-len(body) % BLOCK))
+    fields = used, samples * channels, *span, 0, scale, block, samples, rate
+    header = struct.pack("<BB5HfHHf", 2, SIGNATURE, *fields).ljust(298, b"\0") + header_events
+    write_bytes(path, header.ljust(BLOCK, b"\0") + pack(groups, headings) + body)
 
 
-def _words(values: object) -> Value:
+def screen_axes(up: str) -> dict[str, Value]:
+    """The parameters that tell a viewer which way is up."""
+    return {"X_SCREEN": "+Y" if up[1] == "x" else "+X", "Y_SCREEN": up.upper()}
+
+
+def words(values: object) -> Value:
     return np.array(values, np.uint16)
 
 
-def _floats(values: object) -> Value:
+def floats(values: object) -> Value:
     return np.array(values, np.float32)
+
+
+def _blocks(values: Floats) -> bytes:
+    data = values.astype("<f4").tobytes()
+    return data + bytes(-len(data) % BLOCK)
 
 
 def _analog(plates: Sequence[ForcePlate], count: int, rate: float, metres: float) -> Floats:
@@ -92,36 +130,35 @@ def _analog(plates: Sequence[ForcePlate], count: int, rate: float, metres: float
     return np.stack(columns, axis=1).reshape(count, per_frame, -1)
 
 
-def _plate_groups(
-    plates: Sequence[ForcePlate], sample_rate: float, metres: float
-) -> dict[str, dict[str, Value]]:
-    count = len(plates)
+def _plate_groups(plates: Sequence[ForcePlate], rate: float, metres: float) -> Groups:
+    count, zero = len(plates), (0.0, 0.0)
+    if plates and (rows := plates[0].zero):
+        frames = rate / plates[0].sample_rate
+        zero = rows.start * frames + 1, rows.stop * frames
     labels = [f"{kind}{axis}{n + 1}" for n in range(count) for kind in "FM" for axis in "xyz"]
     analog: dict[str, Value] = {
-        "USED": _words(len(labels)),
-        "RATE": _floats(sample_rate),
-        "GEN_SCALE": _floats(1),
-        "SCALE": _floats([1] * len(labels)),
-        "OFFSET": _words([0] * len(labels)),
+        "GEN_SCALE": floats(1),
+        "SCALE": floats([1] * len(labels)),
+        "OFFSET": words([0] * len(labels)),
         "LABELS": labels,
         "DESCRIPTIONS": [""] * len(labels),
         "UNITS": (["N"] * 3 + ["N" + units_name(metres)] * 3) * count,
     }
     platform = {
-        "USED": _words(count),
-        "TYPE": _words([2] * count),
-        "ZERO": _words([0, 0]),
-        "CORNERS": _floats(np.reshape([plate.corners / metres for plate in plates], (count, 4, 3))),
-        "ORIGIN": _floats(np.zeros((count, 3))),
-        "CHANNEL": _words(1 + np.arange(6 * count).reshape(count, 6)),
+        "USED": words(count),
+        "TYPE": words([2] * count),
+        "ZERO": words(np.round(zero)),
+        "CORNERS": floats(np.reshape([plate.corners / metres for plate in plates], (count, 4, 3))),
+        "ORIGIN": floats(np.zeros((count, 3))),
+        "CHANNEL": words(1 + np.arange(6 * count).reshape(count, 6)),
     }
     return {"ANALOG": analog, "FORCE_PLATFORM": platform}
 
 
 def _event_group(events: Sequence[Event], shift: float) -> dict[str, Value]:
     return {
-        "USED": _words(len(events)),
-        "TIMES": _floats([divmod(event.time - shift, 60) for event in events]),
+        "USED": words(len(events)),
+        "TIMES": floats([divmod(event.time - shift, 60) for event in events]),
         "LABELS": [event.label for event in events],
         "CONTEXTS": [event.context for event in events],
     }

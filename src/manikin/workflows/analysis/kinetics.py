@@ -21,7 +21,7 @@ LARGEST_RESIDUALS = {"walking": 20, "running": 50, "other": 50}  # % of the weig
 def sensors_of(trial: Trial, file: ForceFile | None, feet: Feet, log: Log) -> list[Sensor]:
     """The file's, or else the capture's own, zeroed."""
     found, notes = (trial.plates, []) if file is None else file.sensors(trial, feet)
-    mended = [conditioned(sensor) for sensor in found]
+    mended = [conditioned(sensor, feet, trial.times) for sensor in found]
     log.notes += [*notes, *(note for _, more in mended for note in more)]
     return [sensor for sensor, _ in mended]
 
