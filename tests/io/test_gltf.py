@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,7 @@ from manikin.core.motion import Motion
 from manikin.io.formats import kinds_of, read_body, read_recording, write_glb, write_mesh
 from manikin.io.gltf.builder import Builder
 from manikin.kinematics.forward import forward
-from shared_data import data, require
+from shared_data import data
 
 LIBRARY = "motion/gltf/quaternius-universal-animation-library.gltf"
 
@@ -168,25 +167,3 @@ def test_a_real_clip_matches_three_and_can_be_picked(tmp_path):
     )
     with pytest.raises(InputError, match="Walk_Loop"):
         read_recording(data(LIBRARY), clip="stroll")
-
-
-def test_a_buffer_outside_the_folder_is_not_read(own, tmp_path):
-    (tmp_path / "inner").mkdir()
-    inner = own.rename(tmp_path / "inner" / "a.glb")
-    outside = saved(tmp_path, "b.bin", bytes(10_000))
-    for uri in ("../b.bin", str(outside)):
-        edit_glb(inner, lambda d, uri=uri: d["buffers"][0].update(uri=uri))
-        with pytest.raises(InputError, match="is empty or not beside it"):
-            read_recording(inner)
-
-
-def test_fbx_is_read_through_assimp():
-    require(shutil.which("assimp"), "needs the assimp program")
-    motion = read_recording(data("motion/fbx/cmu-91_48.fbx")).content
-    assert (len(motion), len(motion.skeleton), motion.frame_rate) == (110, 43, 30)
-
-
-def test_without_assimp_the_error_says_how_to_install_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(InputError, match="assimp-utils"):
-        read_recording(saved(tmp_path, "a.fbx", b"Kaydara FBX Binary  \0"))

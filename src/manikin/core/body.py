@@ -35,6 +35,7 @@ class Body(Displayed):
     traits: Mapping[str, Any] = field(default_factory=dict)  # JSON values, such as sex and age
     foreign: ForeignRig | None = None
     face_shapes: Floats | None = None  # (52, V, 3) m, how each face unit moves the vertices
+    credits: Mapping[str, Any] = field(default_factory=dict)  # its file's copyright and VRM meta
 
     def __post_init__(self) -> None:
         require_shape("joints", self.joints, len(self.mesh.vertices), None)

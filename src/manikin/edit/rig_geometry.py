@@ -181,7 +181,8 @@ def find_fingers(tree: Tree, side: str, hand: int) -> dict[str, int]:
     joints: dict[str, int] = {}
     for name, chain in digits.items():
         # A palm bone is longer than the way to its own start; a first phalanx is not.
-        if name != "Thumb" and tree.bones[chain[1]] > tree.distance(hand, chain[0]):
+        palm = tree.bones[chain[1]] > tree.distance(hand, chain[0])
+        if name != "Thumb" and (palm or "metacarpal" in tree.skeleton.names[chain[0]].lower()):
             chain = chain[1:]
         joints |= dict(zip(finger(side, name), chain, strict=False))
     return joints

@@ -23,6 +23,10 @@ def naming_for(target: str, rig: Rig, to_t_pose: Mapping[str, Floats]) -> Naming
     joints = _as_a_tree(rig)
     words = {"Root": "root"} | (vrm.bones() if target == "vrm" else unreal_names())
     given = {joint: words[role] for role, joint in joints.items()}
+    if target != "vrm":
+        given |= _numbered_trunk(rig, joints)
+        if rig.name == "Unreal":  # its own names outrank what the geometry suggests
+            given = {j: name for j, name in given.items() if name not in rig.skeleton.names}
     rest = [joint for joint in range(len(rig.skeleton)) if joint not in given]
     spelled = unique([*given.values(), *(rig.skeleton.names[joint] for joint in rest)])
     names = tuple(name for _, name in sorted(zip([*given, *rest], spelled, strict=True)))
@@ -35,17 +39,34 @@ def naming_for(target: str, rig: Rig, to_t_pose: Mapping[str, Floats]) -> Naming
     return Naming(names, humanoid, _raised_arms(rig, to_t_pose))
 
 
+def _numbered_trunk(rig: Rig, joints: Mapping[str, int]) -> dict[int, str]:
+    """Unreal counts every joint of spine and neck: three and one in 4, five and two in 5."""
+    neck = [joints["Neck"]] if "Neck" in joints else []
+    if neck and "Head" in joints:
+        neck += path_below(rig.skeleton, neck[0], joints["Head"])[:-1]
+    chains = {"spine": _spine(rig), "neck": neck}
+    return {
+        joint: f"{part}_{number:02}"
+        for part, chain in chains.items()
+        for number, joint in enumerate(chain, 1)
+    }
+
+
+def _above(rig: Rig, part: str) -> set[int]:
+    return {joint for end in rig.pair(part) for joint in rig.skeleton.chain(end)}
+
+
+def _spine(rig: Rig) -> list[int]:
+    above_legs = _above(rig, "UpLeg")
+    return [j for j in path_below(rig.skeleton, rig.carrier, rig.chest) if j not in above_legs]
+
+
 def _as_a_tree(rig: Rig) -> dict[str, int]:
     """The roles, so that the legs hang from the hips and the arms from the spine, as both want."""
-    skeleton, hips = rig.skeleton, rig.carrier
-    above_limbs = {
-        part: {joint for end in rig.pair(part) for joint in skeleton.chain(end)}
-        for part in ("UpLeg", "Arm")
-    }
-    spine = [j for j in path_below(skeleton, hips, rig.chest) if j not in above_limbs["UpLeg"]]
+    skeleton, hips, spine = rig.skeleton, rig.carrier, _spine(rig)
     spine = [spine[0], spine[len(spine) // 2], spine[-1]] if len(spine) > 3 else spine
     joints = {role: joint for role, joint in rig.joints.items() if role not in _SPINE}
-    if joints.get("Neck") in above_limbs["Arm"]:
+    if joints.get("Neck") in _above(rig, "Arm"):
         del joints["Neck"]
     joints |= {"Hips": hips, **dict(zip(_SPINE, spine, strict=False))}
     top = skeleton.chain(hips)[0]

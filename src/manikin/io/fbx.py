@@ -11,6 +11,7 @@ from pathlib import Path
 from manikin.core.errors import InputError
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording
+from manikin.io.fbx_pivots import fold_pivots
 from manikin.io.files import Source
 from manikin.io.gltf.animation import read_clip
 from manikin.io.gltf.document import Document, distrusting
@@ -21,13 +22,19 @@ _PATIENCE = 120  # s, and one more for every 100 kB
 
 def read(source: Source) -> Recording:
     """One clip, in metres if the file states its unit."""
-    converted = _converted(source.data)
     with distrusting():
-        recording = read_clip(Document(converted), source)
+        recording = read_clip(read_document(source), source)
     assert isinstance(recording.content, Motion)
     metres = _metres_per_unit(source.data)
     motion = recording.content.transformed(scale=metres or 1.0)
     return replace(recording, content=motion, format="fbx", metres_per_unit=metres, up=None)
+
+
+def read_document(source: Source) -> Document:
+    """The scene as glTF, in the file's own unit and axes. Use it within `distrusting`."""
+    document = Document(_converted(source.data), source.path)
+    fold_pivots(document)
+    return document
 
 
 def _converted(data: bytes) -> bytes:

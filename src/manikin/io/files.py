@@ -8,13 +8,14 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from platformdirs import user_cache_path
 
 from manikin.core.errors import FilePath, InputError
 from manikin.io import limits
-from manikin.io.gate import claim_input
+from manikin.io.jobs import claim_input
 from manikin.io.text import decode
 
 _noted: ContextVar[dict[str, str] | None] = ContextVar("noted", default=None)
@@ -94,16 +95,20 @@ def read_text(path: FilePath) -> str:
 
 
 def find_beside(owner: Path, name: str) -> Path | None:
-    """The file that `owner` names, in any letter case. It is never sought outside that folder."""
+    """The file that `owner` names, in any letter case. No path or link leads out of its folder."""
     named = PureWindowsPath(name)  # this class understands both kinds of slash
-    with suppress(OSError, ValueError):
-        below = owner.parent.joinpath(*named.parts)
-        if not named.anchor and ".." not in named.parts and below.is_file():
-            return below
-        for other in sorted(owner.parent.iterdir()):
-            if other.name.lower() == named.name.lower() and other.is_file():
-                return other
+    with suppress(OSError, ValueError, RuntimeError):  # the last is for a loop of links
+        folders = owner.parent.resolve(), owner.resolve().parent
+        relative = not named.anchor and ".." not in named.parts
+        places = [owner.parent.joinpath(*named.parts)] if relative else []
+        for place in chain(places, _namesakes(owner.parent, named.name)):
+            if place.is_file() and any(map(place.resolve().is_relative_to, folders)):
+                return place
     return None
+
+
+def _namesakes(folder: Path, name: str) -> Iterator[Path]:
+    yield from sorted(other for other in folder.iterdir() if other.name.lower() == name.lower())
 
 
 def user_cache() -> Path:

@@ -35,6 +35,7 @@ from manikin.io import (
     vicon,
 )
 from manikin.io.c3d import read as c3d_read
+from manikin.io.c3d import rewrite as c3d_rewrite
 from manikin.io.c3d import write as c3d_write
 from manikin.io.files import Source
 from manikin.io.gate import check_output
@@ -42,7 +43,6 @@ from manikin.io.gltf import animation, character, playback, surface
 from manikin.io.gltf import write as glb
 from manikin.io.gltf.document import Document, distrusting
 from manikin.io.gltf.naming import Naming
-from manikin.io.text import decode
 
 Kind = Literal["capture", "mesh", "character"]
 
@@ -57,6 +57,7 @@ class Format:
     mesh: Callable[[Source], Mesh] | None = None
 
 
+_NOT_ASCII = bytes([0, *range(128, 256)])  # without these, a signature is alike in any encoding
 _TEXT = (".csv", ".tsv", ".txt")
 
 # Where no signature fits, a file is taken for the last format that has its extension.
@@ -70,7 +71,7 @@ FORMATS = {
     "trc": Format((".trc",), r"^\W*PathFileType\b", trc.read),
     "htr": Format((".htr", ".htr2"), r"^\[SegmentNames", htr.read),
     "mot": Format((".mot", ".sto"), r"^\W*endheader\b", mot.read),
-    "motive": Format(_TEXT, r"^\W*Format Version\b", motive.read),
+    "motive": Format(_TEXT, r"^\W*Format ?Version\b", motive.read),
     "qualisys": Format(_TEXT, r"^\W*(NO_OF_FRAMES|MARKER_NAMES)\b", qualisys.read),
     "vicon": Format(
         _TEXT, r"^\W*(Trajectories|Devices|Model Outputs|Joints|Segments|Events)\W+\d", vicon.read
@@ -107,17 +108,32 @@ MARKER_OUTPUTS = (".c3d", *_MARKER_TEXTS)
 
 def _format_of(source: Source) -> str:
     """What the content says the file is, or else what its extension says."""
-    start = decode(source.data[:16384])
+    start = source.data[:16384].translate(None, _NOT_ASCII).replace(b"\r", b"\n")
     named = [
         key for key, format in FORMATS.items() if source.path.suffix.lower() in format.suffixes
     ]
     for key in (*named, *FORMATS):
-        if re.search(FORMATS[key].signature, start, re.IGNORECASE | re.MULTILINE):
+        if re.search(FORMATS[key].signature.encode(), start, re.IGNORECASE | re.MULTILINE):
             return key
     if not named:
         known = ", ".join(dict.fromkeys([*CAPTURE_SUFFIXES, *MESH_SUFFIXES]))
         raise InputError(source.path, "this is no format that manikin reads", f"Use {known}")
     return named[-1]
+
+
+def format_of(path: FilePath) -> str:
+    """A key of FORMATS."""
+    return _format_of(Source(Path(path)))
+
+
+def read_document(path: FilePath) -> Document | None:
+    """The whole scene of a glTF, VRM or FBX file; None for any other."""
+    source = Source(Path(path))
+    key = _format_of(source)
+    with blame(path), distrusting():
+        if key == "fbx":
+            return fbx.read_document(source)
+        return Document(source.data, source.path) if key == "gltf" else None
 
 
 def kinds_of(path: FilePath) -> tuple[Kind, ...]:
@@ -248,6 +264,21 @@ def write_markers(
             c3d_write.write(target, markers, metres, parse_axis(up), events, plates)
         else:
             _MARKER_TEXTS[target.suffix.lower()](target, markers, metres)
+
+
+def rewrite_c3d(
+    source: FilePath,
+    path: FilePath,
+    *,
+    metres_per_unit: float,
+    skip: int = 0,
+    rate: float | None = None,
+    up: str | None = None,
+) -> None:
+    """Write all that a C3D holds from row `skip` on, stating this unit, rate and up axis."""
+    target, axis = check_output(path, [".c3d"]), parse_axis(up) if up else None
+    with blame(source):
+        c3d_rewrite.rewrite(Source(Path(source), rate=rate), target, skip, metres_per_unit, axis)
 
 
 def write_table(path: FilePath, table: Table) -> None:

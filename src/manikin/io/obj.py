@@ -1,6 +1,7 @@
 """Wavefront OBJ, with the colours and textures of its MTL files."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress
 from pathlib import Path, PureWindowsPath
@@ -13,7 +14,7 @@ from manikin.core.mesh import Mesh
 from manikin.io import numbers, textures
 from manikin.io.clouds import seen_points
 from manikin.io.files import Source, find_beside, read_text
-from manikin.io.gate import write_text
+from manikin.io.gate import check_output, write_bytes, write_text
 from manikin.io.names import quoted
 
 _BLANK = re.compile(rf"(?:\S++\s++){{0,2}}{numbers.NOT_A_NUMBER}(?!\S)", re.IGNORECASE)
@@ -81,10 +82,12 @@ def read(source: Source) -> Mesh:
     used = list(dict.fromkeys(names[use] for use in np.unique(uses)))
     tiles = [materials.get(name, textures.flat_tile(None)) for name in used]
     tile_of_face = np.array([used.index(name) if name in used else 0 for name in names])[uses]
-    if rows["vt"].texts and any(tile.size > 3 for tile in tiles):
+    if rows["vt"].texts:
         uvs = rows["vt"].numbers(2)[:, :2] * [1, -1] + [0, 1]
         picks = np.clip(_resolved(uv_of, at_line, rows["vt"]), 0, len(uvs) - 1)
-        return textures.painted(mesh, uvs[picks[corners]], tiles, tile_of_face)
+        mesh = replace(mesh, uvs=np.nan_to_num(uvs[picks[corners]]))
+    if mesh.uvs is not None and any(tile.size > 3 for tile in tiles):
+        return textures.painted(mesh, mesh.uvs, tiles, tile_of_face)
     if len(tiles) > 1 and mesh.colours is None:
         return textures.painted(mesh, np.zeros((len(corners), 3, 2)), tiles, tile_of_face)
     return mesh
@@ -142,8 +145,30 @@ def _materials(path: Path, libraries: list[str]) -> tuple[dict[str, Pixels], lis
 
 def write(path: Path, mesh: Mesh) -> None:
     """Write one file, with colour on the vertices."""
+    write_text(path, chain(_vertex_rows(mesh), numbers.format_rows(mesh.faces + 1, "f %d %d %d\n")))
+
+
+def write_mapped(path: Path, mesh: Mesh) -> list[Path]:
+    """Write the UVs too, and a texture as an MTL and a PNG beside the file. Returns those two."""
+    if mesh.uvs is None or not len(mesh.faces):
+        write(path, mesh)
+        return []
+    beside, head = [], ""
+    if mesh.texture is not None:
+        stem = re.sub(r"[\s#\\]", "_", path.stem)  # readers split names at spaces
+        beside = [check_output(path.with_name(stem + suffix)) for suffix in (".mtl", ".png")]
+        write_bytes(beside[1], textures.encode_png(mesh.texture))
+        write_text(beside[0], f"newmtl Surface\nKd 1 1 1\nmap_Kd {stem}.png\n")
+        head = f"mtllib {stem}.mtl\nusemtl Surface\n"
+    uvs, picks = np.unique(mesh.uvs.reshape(-1, 2), axis=0, return_inverse=True)
+    corners = np.stack([mesh.faces, picks.reshape(-1, 3)], axis=2).reshape(-1, 6) + 1
+    uv_rows = numbers.format_rows(uvs * [1, -1] + [0, 1], "vt %.7g %.7g\n")
+    faces = numbers.format_rows(corners, "f %d/%d %d/%d %d/%d\n")
+    write_text(path, chain([head], _vertex_rows(mesh), uv_rows, faces))
+    return beside
+
+
+def _vertex_rows(mesh: Mesh) -> Iterable[str]:
     colours = textures.vertex_colours(mesh)
     values = mesh.vertices if colours is None else np.hstack([mesh.vertices, colours])
-    template = "v %.9g %.9g %.9g" + " %.4f" * (values.shape[1] - 3) + "\n"
-    faces = numbers.format_rows(mesh.faces + 1, "f %d %d %d\n")
-    write_text(path, chain(numbers.format_rows(values, template), faces))
+    return numbers.format_rows(values, "v %.9g %.9g %.9g" + " %.4f" * (values.shape[1] - 3) + "\n")

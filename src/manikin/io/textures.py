@@ -66,6 +66,15 @@ def encode_jpeg(texture: Pixels) -> bytes:
     return data.getvalue()
 
 
+def encode_png(texture: Pixels) -> bytes:
+    """A PNG, which loses nothing."""
+    from PIL import Image
+
+    data = io.BytesIO()
+    Image.fromarray(texture).save(data, "PNG", compress_level=3)
+    return data.getvalue()
+
+
 def checked_mesh(vertices: Floats, faces: Ints) -> Mesh:
     """A mesh from a file's arrays, or the reason why they make none."""
     limits.require_at_most(len(faces), limits.TRIANGLES, "triangles")
@@ -131,7 +140,8 @@ def merged(parts: Sequence[Mesh]) -> Mesh:
     starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
     faces = np.vstack([part.faces + start for part, start in zip(parts, starts, strict=False)])
     lost = tuple(dict.fromkeys(name for part in parts for name in part.lost))
-    mesh = Mesh(np.vstack([part.vertices for part in parts]), faces, lost=lost)
+    blanks = sum(part.blanks for part in parts)
+    mesh = Mesh(np.vstack([part.vertices for part in parts]), faces, lost=lost, blanks=blanks)
     if any(part.texture is not None for part in parts):
         pictures = [
             flat_tile(None if part.colours is None else part.colours.mean(axis=0))
@@ -144,6 +154,8 @@ def merged(parts: Sequence[Mesh]) -> Mesh:
         uvs = [np.zeros((len(p.faces), 3, 2)) if p.uvs is None else p.uvs for p in parts]
         tile_of_face = np.repeat(places, [len(part.faces) for part in parts])
         return painted(mesh, np.concatenate(uvs), list(tiles.values()), tile_of_face)
+    if len(mapped := [part.uvs for part in parts if part.uvs is not None]) == len(parts):
+        mesh = replace(mesh, uvs=np.concatenate(mapped))
     if any(part.colours is not None for part in parts):
         colours = [
             np.full(p.vertices.shape, _PLAIN) if p.colours is None else p.colours for p in parts

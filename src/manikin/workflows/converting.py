@@ -1,31 +1,31 @@
 """One format to another."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from manikin.core.axes import METRES_PER_UNIT
+import numpy as np
+
+from manikin.core import rotations as rot
+from manikin.core.axes import METRES_PER_UNIT, parse_axis, parse_units, units_name, upright
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording, Table
-from manikin.core.standard import JOINT, NAMES
-from manikin.edit.puppet import Puppet
-from manikin.edit.rig import Rig
+from manikin.edit.recognise import NotHumanoidError, recognise
+from manikin.edit.rig import standard_rig
 from manikin.edit.target_rigs import naming_for
-from manikin.io import formats
-from manikin.io.gate import check_output, require_distinct
-from manikin.io.gltf.write import Storage
+from manikin.io import formats, obj
+from manikin.io.gate import check_output
 from manikin.kinematics.forward import forward
-from manikin.workflows.exporting import chosen_rig, naming_notes, naming_of
+from manikin.workflows.exporting import chosen_rig
 from manikin.workflows.loading import (
     capture_of,
-    load_body,
-    load_capture,
     markers_in_metres,
     open_recording,
 )
 from manikin.workflows.options import INFER_ALL, CaptureOptions, TargetRig
+from manikin.workflows.repacking import can_repack, repack
 from manikin.workflows.skeleton_captures import any_motion_upright, frames_to_skip
 
 
@@ -51,88 +51,139 @@ def convert(
     With `rig`, a motion or a character is written under the joint names of Unreal or of VRM.
     """
     suffix = check_output(output).suffix.lower()
-    require_distinct([output], [source])
     kinds = formats.kinds_of(source)
-    if rig := chosen_rig(rig, output):
-        if "capture" in kinds and suffix != ".vrm":
-            return _named_motion(source, output, rig, options)
-        return _named_character(source, output, rig, kinds)
-    if "capture" not in kinds or ("mesh" in kinds and suffix in {*formats.MESH_OUTPUTS} - {".glb"}):
-        check_output(output, formats.MESH_OUTPUTS)
-        formats.write_mesh(output, mesh := formats.read_mesh(source))
-        return Conversion("mesh", None, warnings=mesh.warnings)
+    rig, document = chosen_rig(rig, output), None
+    if suffix in {".glb", *formats.VRM_OUTPUTS}:
+        document = formats.read_document(source)
+    if document is not None and can_repack(document, output, rig):
+        frames, remarks = repack(source, document, output, rig, options)
+        skinned = any("skin" in node for node in document.all("nodes"))
+        kind = "character" if skinned else "mesh" if frames is None else "motion"
+        return Conversion(kind, frames, *remarks)
+    if rig and (suffix == ".vrm" or "capture" not in kinds):
+        if "character" in kinds:
+            check_output(output, formats.CHARACTER_OUTPUTS)
+        remedy = "Use `manikin animate`" if "capture" in kinds else "Rig it with `manikin body fit`"
+        raise InputError(source, "this holds no rigged character to write", remedy)
+    if rig:
+        return _named_motion(source, output, rig, options)
+    if "capture" not in kinds or ("mesh" in kinds and suffix in formats.MESH_OUTPUTS):
+        return _mesh(source, check_output(output, formats.MESH_OUTPUTS), options)
     recording = open_recording(source, options)
     content = recording.content
     if isinstance(content, Table):
-        formats.write_table(output, content)
-        return Conversion("table", len(content.times), recording.notes)
+        with blame(source):
+            rows = slice(frames_to_skip(options, len(content.times)), None)
+        table = replace(content, times=content.times[rows], values=content.values[rows])
+        formats.write_table(output, table)
+        return Conversion("table", len(table.times), recording.notes)
     check_output(output, dict.fromkeys([*formats.MOTION_OUTPUTS, *formats.MARKER_OUTPUTS]))
     with blame(source):
         if isinstance(content, Motion):
-            return _motion(recording, content, Path(output), options)
+            return _motion(recording, Path(output), options)
         if suffix in formats.MARKER_OUTPUTS:
-            return _markers(recording, Path(output), options)
+            return _markers(source, recording, Path(output), options)
     capture = capture_of(source, recording, options)
     formats.write_motion(output, capture.motion)
     return Conversion("motion", len(capture.motion), capture.notes, capture.warnings)
 
 
+def _mesh(source: FilePath, output: Path, options: CaptureOptions) -> Conversion:
+    mesh, beside = formats.read_mesh(source), []
+    if options.units or options.up:
+        turn = rot.to_matrix(upright(parse_axis(options.up or "+y")))
+        mesh = replace(mesh, vertices=parse_units(options.units or "m") * mesh.vertices @ turn.T)
+    if output.suffix.lower() == ".obj":
+        beside = obj.write_mapped(output, mesh)
+    else:
+        formats.write_mesh(output, mesh)
+    note = f"The texture is in {' and '.join(file.name for file in beside)}, beside it."
+    return Conversion("mesh", None, (note,) * bool(beside), mesh.warnings)
+
+
 def _named_motion(
     source: FilePath, output: FilePath, rig: TargetRig, options: CaptureOptions
 ) -> Conversion:
-    """On the standard skeleton, whose tree and T-pose both rigs take as they are."""
+    """On the standard skeleton, whose tree and T-pose both rigs take as they are.
+
+    A skeleton that is Unreal's already keeps all its joints.
+    """
     check_output(output, [*formats.MOTION_OUTPUTS, ".vrma"])
-    capture = load_capture(source, options)
-    joints = {name: JOINT[name] for name in NAMES[1:]}
-    naming = naming_for(rig, Rig(capture.motion.skeleton, "manikin", joints), {})
+    recording = open_recording(source, options)
+    if rig == "unreal" and _is_unreal(recording):
+        with blame(source):
+            motion, notes = _upright(recording, output, options)
+            naming = naming_for(rig, recognise(motion, recording.roles), {})
+        formats.write_named_motion(output, motion, naming)
+        return Conversion("motion", len(motion), notes)
+    capture = capture_of(source, recording, options)
+    naming = naming_for(rig, standard_rig(capture.motion.skeleton), {})
     formats.write_named_motion(output, capture.motion, naming)
     return Conversion("motion", len(capture.motion), capture.notes, capture.warnings)
 
 
-def _named_character(
-    source: FilePath, output: FilePath, rig: TargetRig, kinds: Sequence[formats.Kind]
+def _is_unreal(recording: Recording) -> bool:
+    try:
+        motion = recording.content
+        return isinstance(motion, Motion) and recognise(motion).name == "Unreal"
+    except NotHumanoidError:
+        return False
+
+
+def _markers(
+    source: FilePath, recording: Recording, output: Path, options: CaptureOptions
 ) -> Conversion:
-    if "character" not in kinds:
-        remedy = "Use `manikin animate`" if "capture" in kinds else "Rig it with `manikin body fit`"
-        raise InputError(source, "this holds no rigged character to write", remedy)
-    check_output(output, formats.CHARACTER_OUTPUTS)
-    loaded = load_body(source)
-    with blame(source):
-        naming = naming_of(Puppet.of(loaded.body), rig)
-    formats.write_glb(output, [loaded.body], storage=Storage(namings=[naming]))
-    notes = loaded.notes + naming_notes(rig, loaded.body)
-    if "capture" in kinds and loaded.body.foreign is None:
-        notes += ("The character is written at rest; `manikin animate` writes it with its clips.",)
-    return Conversion("character", None, notes, loaded.warnings)
-
-
-def _markers(recording: Recording, output: Path, options: CaptureOptions) -> Conversion:
     markers, unit, notes = markers_in_metres(recording, options.units)
-    markers = markers.cut(frames_to_skip(options, len(markers)), len(markers))
-    whole = not options.skip  # plates are on the markers' clock
+    skip, suffix = frames_to_skip(options, len(markers)), output.suffix.lower()
+    same = suffix == f".{recording.format}"
+    if same and suffix == ".c3d":
+        formats.rewrite_c3d(
+            source, output, metres_per_unit=unit, skip=skip, rate=options.rate, up=options.up
+        )
+        return Conversion("markers", len(markers) - skip, (*_but_omissions(recording), *notes))
+    if (outputs := recording.model_outputs) and (same or suffix == ".c3d"):
+        # Unlike markers they are unscaled, and the writer divides by the unit.
+        scale = METRES_PER_UNIT.get(units_name(unit), 0.001)
+        positions = np.hstack([markers.positions, scale * outputs.positions])
+        markers = replace(markers, names=markers.names + outputs.names, positions=positions)
+        notes = (*_but_omissions(recording), *notes)
+    else:
+        notes = (*recording.notes, *notes)
     formats.write_markers(
         output,
-        markers,
+        markers.cut(skip, len(markers)),
         metres_per_unit=unit,
         up=options.up or recording.up or "+z",
         events=recording.events,
-        plates=recording.plates if whole else (),
     )
-    if (recording.plates or recording.events) and not (whole and output.suffix.lower() == ".c3d"):
-        notes += ("Force plates and events are kept only in a whole C3D.",)
-    return Conversion("markers", len(markers), (*recording.notes, *notes))
+    if (recording.plates or recording.events) and suffix != ".c3d":
+        notes += ("Only C3D holds force plates, other analog channels and events.",)
+    return Conversion("markers", len(markers) - skip, notes)
 
 
-def _motion(
-    recording: Recording, motion: Motion, output: Path, options: CaptureOptions
-) -> Conversion:
-    notes: tuple[str, ...] = ()
-    if recording.format == "bvh" == output.suffix.lower()[1:] and not (options.units or options.up):
+def _but_omissions(recording: Recording) -> tuple[str, ...]:
+    """The reader's notes, for a file that gets the points and plates that the reader set aside."""
+    set_aside = re.compile(r"Left out (\d+ points that a model|(the )?force plate)")
+    return tuple(note for note in recording.notes if not set_aside.match(note))
+
+
+def _upright(
+    recording: Recording, output: FilePath, options: CaptureOptions
+) -> tuple[Motion, tuple[str, ...]]:
+    """The frames to write, on the file's own skeleton."""
+    motion, notes = recording.content, tuple[str, ...]()
+    assert isinstance(motion, Motion)
+    both_bvh = recording.format == "bvh" == Path(output).suffix.lower()[1:]
+    if both_bvh and not (options.units or options.up):
         motion = motion.transformed(scale=METRES_PER_UNIT["cm"])  # the very same numbers
     else:
         motion, notes = any_motion_upright(recording, motion, options)
-    motion = motion.take(slice(frames_to_skip(options, len(motion)), None))
-    notes = (*recording.notes, *notes)
+    kept = motion.take(slice(frames_to_skip(options, len(motion)), None))
+    return kept, (*recording.notes, *notes)
+
+
+def _motion(recording: Recording, output: Path, options: CaptureOptions) -> Conversion:
+    motion, notes = _upright(recording, output, options)
     if output.suffix.lower() in formats.MOTION_OUTPUTS:
         formats.write_motion(output, motion)
         return Conversion("motion", len(motion), notes)

@@ -21,7 +21,7 @@ from manikin.kinematics.forward import local_rotations
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
 _USUAL_RATES = (30, 24, 25, 60, 50, 48, 120, 100, 90, 240)
-_PIVOT = "_$AssimpFbx$_"  # in the names of the nodes into which assimp splits an FBX joint
+PIVOT = "_$AssimpFbx$_"  # in the names of the nodes into which assimp splits an FBX joint
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +161,7 @@ def _joints(scene: Scene, animated: set[int], number: int) -> set[int]:
         ends = {n for n in joints - animated if not scene.nodes[n].get("children")}
         joints -= {n for n in ends if scene.nodes[n].keys() & {"mesh", "camera"}}
     return {
-        node for node in scene.linked(joints) if _PIVOT not in str(scene.nodes[node].get("name"))
+        node for node in scene.linked(joints) if PIVOT not in str(scene.nodes[node].get("name"))
     }
 
 

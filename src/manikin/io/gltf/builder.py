@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from manikin.io import textures
 from manikin.io.gltf.document import COMPONENTS, MAGIC, WIDTHS, Document, Json
+from manikin.io.names import quoted
 
 VERTICES, INDICES = 34962, 34963  # what a buffer view is for
 
@@ -35,7 +37,12 @@ _REFERENCES = {
     "samplers": {},
     "cameras": {},
 }
-_MEDIA_TYPES = {b"\x89PNG": "image/png", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
+_MEDIA_TYPES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8": "image/jpeg",
+    b"RIFF": "image/webp",
+    b"\xabKTX": "image/ktx2",
+}
 _WHITE_PIXEL = bytes.fromhex(
     "89504e470d0a1a0a0000000d49484452000000010000000108000000003a7e9b55"
     "0000000a49444154789c63f80f0001010100b138f6140000000049454e44ae426082"
@@ -48,6 +55,7 @@ class Builder:
     def __init__(self) -> None:
         self.json: Json = {"asset": {"version": "2.0", "generator": "manikin"}}
         self.roots: list[int] = []  # the scene's nodes
+        self.lost: list[str] = []  # the pictures that included files name in vain
         self._blob = bytearray()
 
     def add(self, kind: str, item: Json) -> int:
@@ -110,8 +118,8 @@ class Builder:
         for key in ("extensionsUsed", "extensionsRequired"):
             if names := list(dict.fromkeys([*self.json.get(key, ()), *source.get(key, ())])):
                 self.json[key] = names
-        if credit := source["asset"].get("copyright"):
-            self.json["asset"].setdefault("copyright", credit)
+        for key in sorted(source["asset"].keys() & {"copyright", "extras", "extensions"}):
+            self.json["asset"].setdefault(key, source["asset"][key])
         for index, view in enumerate(source.pop("bufferViews", ())):
             self.view(document.view(index), **view)
         for kind, references in _REFERENCES.items():
@@ -119,17 +127,29 @@ class Builder:
                 for path, target in references.items():
                     _shift(item, path.split(), starts[target])
                 if kind == "images" and "uri" in item:
-                    data = document.picture(index) or _WHITE_PIXEL
+                    data = document.picture(index) or b""
+                    if not data.startswith(tuple(_MEDIA_TYPES)):
+                        data = self._as_png(data, item["uri"])
                     del item["uri"]
                     item["bufferView"] = self.view(data)
-                    item["mimeType"] = _MEDIA_TYPES.get(data[:4], "image/jpeg")
+                    item["mimeType"] = next(
+                        media for start, media in _MEDIA_TYPES.items() if data.startswith(start)
+                    )
                 self.add(kind, item)
         return starts["nodes"]
+
+    def _as_png(self, data: bytes, uri: str) -> bytes:
+        """A picture that glTF cannot hold as it is. A file that is no picture is not taken in."""
+        if (picture := textures.decode_picture(data)) is not None:
+            return textures.encode_png(picture)
+        self.lost.append("a texture" if uri.startswith("data:") else quoted(uri))
+        return _WHITE_PIXEL
 
     def glb(self) -> bytes:
         """The finished file."""
         content = {key: self.json[key] for key in sorted(self.json) if self.json[key]}
-        content |= {"scene": 0, "scenes": [{"nodes": self.roots}]}
+        content |= {"scene": self.json.get("scene", 0)}
+        content.setdefault("scenes", [{"nodes": self.roots}])
         content["buffers"] = [{"byteLength": len(self._blob)}]
         text = json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
         text += b" " * (-len(text) % 4)

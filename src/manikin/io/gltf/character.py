@@ -12,6 +12,7 @@ from manikin.io.gltf.builder import Builder
 from manikin.io.gltf.document import Document, Json, distrusting, own_fields
 from manikin.io.gltf.scene import Rig, Scene
 from manikin.io.gltf.surface import Part, parts
+from manikin.io.gltf.vrm import credits_of
 
 
 def read(source: Source) -> Body | None:
@@ -33,17 +34,30 @@ def read_figure(document: Document, number: int = 0) -> Body | None:
         return None
     fields = own_fields(document.one("skins", scene.nodes[skinned[0].node]["skin"]))
     if len(worn) == 1 and _is_intact(worn[0], fields):
-        return _own(replace(worn[0], nodes=joint_of[worn[0].nodes]), rig, fields)
+        body = _own(replace(worn[0], nodes=joint_of[worn[0].nodes]), rig, fields)
+        return replace(body, credits=credits_of(document.json))
 
     slots = max(4, *(part.nodes.shape[1] for part in worn))
     joints = [np.pad(joint_of[p.nodes], ((0, 0), (0, slots - p.nodes.shape[1]))) for p in worn]
     weights = [np.pad(p.weights, ((0, 0), (0, slots - p.nodes.shape[1]))) for p in worn]
-    packed = Builder()
-    packed.include(document)
-    packed.roots = scene.roots()
-    foreign = ForeignRig(packed.glb(), rig.nodes, np.eye(4), rig.roles)
+    foreign = _kept_file(scene, rig)
     mesh = textures.merged([part.mesh for part in worn])
     return Body(mesh, rig.skeleton, np.vstack(joints), np.vstack(weights), foreign=foreign)
+
+
+def with_file(body: Body, document: Document) -> Body:
+    """A file's main figure, such that writing it writes all of the file, whoever made it."""
+    if body.foreign:
+        return body
+    scene = Scene(document)
+    return replace(body, foreign=_kept_file(scene, scene.rig(scene.linked(scene.armatures()[0]))))
+
+
+def _kept_file(scene: Scene, rig: Rig) -> ForeignRig:
+    packed = Builder()
+    packed.include(scene.document)
+    packed.roots = scene.roots()
+    return ForeignRig(packed.glb(), rig.nodes, np.eye(4), rig.roles)
 
 
 def worn_parts(scene: Scene, joints: Ints) -> tuple[list[Part], Ints]:

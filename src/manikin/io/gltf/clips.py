@@ -30,7 +30,7 @@ class ClipWriter:
             turns = figure.node_rotations(joint, motion.rotations[:, joint])
             keys = np.roll(rot.continuous(turns), -1, axis=1)
             if joint == 0:  # keeps every key, so that even a held pose has its length and rate
-                self._add(node, "rotation", keys, np.arange(len(keys)) / rate)
+                self.add_keys(node, "rotation", keys, np.arange(len(keys)) / rate)
             else:
                 self.add(node, "rotation", keys, rate, kept.rotations[:, joint])
             if shifts[joint]:
@@ -43,9 +43,9 @@ class ClipWriter:
         frames = np.arange(len(keys)) if kept is None else np.flatnonzero(kept)
         if np.ptp(keys, axis=0).max() < STILL:
             frames = frames[:1]
-        self._add(node, path, keys[frames], frames / rate)
+        self.add_keys(node, path, keys[frames], frames / rate)
 
-    def _add(self, node: int, path: str, keys: Floats, times: Floats) -> None:
+    def add_keys(self, node: int, path: str, keys: Floats, times: Floats) -> None:
         clock, samplers = times.tobytes(), self.animation["samplers"]
         if clock not in self._clocks:
             self._clocks[clock] = self.builder.accessor(times, bounds=True)

@@ -12,9 +12,9 @@ from manikin.core.body import Body, ForeignRig
 from manikin.io.gltf.builder import Builder
 from manikin.io.gltf.character import worn_parts
 from manikin.io.gltf.document import Document, Json, distrusting
-from manikin.io.gltf.figures import skin_attributes, store_attributes
 from manikin.io.gltf.scene import Scene
 from manikin.io.gltf.surface import Part
+from manikin.io.gltf.weights import skin_attributes, store_attributes
 
 Shapes = NDArray[np.float32]
 

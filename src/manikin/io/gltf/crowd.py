@@ -19,7 +19,8 @@ from manikin.io import textures
 from manikin.io.gate import write_bytes
 from manikin.io.gltf.builder import VERTICES, Builder
 from manikin.io.gltf.document import Json
-from manikin.io.gltf.figures import add_mesh, skin_attributes
+from manikin.io.gltf.figures import add_mesh
+from manikin.io.gltf.weights import skin_attributes
 
 _STILL = 1e-6  # m, or of a quaternion's component
 

@@ -122,8 +122,8 @@ class Document:
             self._fetch(image["uri"]) if "uri" in image else bytes(self.view(image["bufferView"]))
         )
 
-    def accessor(self, index: int) -> Floats:
-        """(count, width) finite values, normalised and sparse ones worked out."""
+    def accessor(self, index: int, *, blanks: bool = False) -> Floats:
+        """(count, width) values, normalised and sparse ones worked out. Finite, unless `blanks`."""
         accessor = self.one("accessors", index)
         count, width, kind = accessor["count"], WIDTHS[accessor["type"]], accessor["componentType"]
         if "bufferView" in accessor:
@@ -136,7 +136,7 @@ class Document:
                 sparse["indices"], sparse["indices"]["componentType"], sparse["count"], 1
             )
             values[at[:, 0].astype(int)] = self._array(sparse["values"], kind, len(at), width)
-        if np.isnan(values).any():
+        if not blanks and np.isnan(values).any():
             raise InputError(None, f"accessor {index} holds values that are not finite", AGAIN)
         if accessor.get("normalized") and kind != 5126:
             return np.maximum(values / np.iinfo(COMPONENTS[kind]).max, -1)

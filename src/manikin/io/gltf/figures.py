@@ -12,10 +12,12 @@ from manikin.core.body import Body, ForeignRig
 from manikin.core.mesh import Mesh, vertex_normals
 from manikin.core.skeleton import Skeleton
 from manikin.io import textures
-from manikin.io.gltf.builder import INDICES, VERTICES, Builder
+from manikin.io.gltf.builder import INDICES, Builder
 from manikin.io.gltf.document import EXTRAS_KEY, EXTRAS_VERSION, Document, Json, distrusting
 from manikin.io.gltf.faces import add_face_shapes
-from manikin.io.gltf.scene import Scene, node_fields, transform_of, turn_of
+from manikin.io.gltf.placing import place_scene
+from manikin.io.gltf.scene import Scene, node_fields, turn_of
+from manikin.io.gltf.weights import mend_weights, skin_attributes, store_attributes
 from manikin.io.names import without
 
 
@@ -85,6 +87,8 @@ def add_body(builder: Builder, body: Body, place: Floats) -> Figure:
     if body.foreign:
         with distrusting():
             return _add_foreign(builder, body.skeleton, body.foreign, place)
+    if "copyright" in body.credits:
+        builder.json["asset"].setdefault("copyright", body.credits["copyright"])
     figure = add_skeleton(builder, body.skeleton, place)
     mesh, copies = add_mesh(builder, body.mesh, skin_attributes(body.joints, body.weights))
     if body.face_shapes is not None:
@@ -152,44 +156,17 @@ def split_seams(mesh: Mesh) -> tuple[Ints, Ints, Floats | None]:
     )
 
 
-def skin_attributes(joints: Ints, weights: Floats) -> dict[str, NDArray[Any]]:
-    """The four largest weights, with no joint twice, summing to one in float32."""
-    spare = ((0, 0), (0, max(4 - joints.shape[1], 0)))
-    joints, weights = np.pad(joints, spare), np.pad(np.maximum(weights, 0), spare)
-    weights[weights.sum(axis=1) == 0, 0] = 1.0
-    for later in range(joints.shape[1]):
-        for earlier in range(later):
-            same = joints[:, earlier] == joints[:, later]
-            weights[same, earlier] += weights[same, later]
-            weights[same, later] = 0
-    largest = np.argsort(-weights, axis=1, kind="stable")[:, :4]
-    joints, weights = (
-        np.take_along_axis(joints, largest, 1),
-        np.take_along_axis(weights, largest, 1),
-    )
-    # Multiples of 2^-22 add up without rounding.
-    weights = np.round(weights / weights.sum(axis=1, keepdims=True) * 2**22) / 2**22
-    weights[:, 0] += 1 - weights.sum(axis=1)
-    return {"JOINTS_0": np.where(weights > 0, joints, 0), "WEIGHTS_0": weights}
-
-
 def _add_foreign(builder: Builder, skeleton: Skeleton, rig: ForeignRig, place: Floats) -> Figure:
     scene = Scene(Document(rig.glb))
     first = builder.include(scene.document)
-    _mend_weights(builder, scene.document)
+    mend_weights(builder, scene.document)
     nodes, joints = builder.json["nodes"], rig.nodes.tolist()
     for joint in joints:  # an animated node may not have a matrix
         if nodes[first + joint].pop("matrix", None):
             nodes[first + joint] |= node_fields(scene.transforms[joint])
-    lifted = _lift_skinned_meshes(builder, scene, first)
-    skinned = list(lifted.values())
-    tops = [first + node for node in scene.roots() if first + node not in skinned]
     placement = rig.placement.copy()
     placement[:3, 3] += place
-    if len(tops) > 1 or not np.allclose(placement, np.eye(4), atol=1e-7):
-        stand = node_fields(transform_of({"matrix": placement.T.ravel()}))
-        tops = [builder.add("nodes", {"name": "Placement", "children": tops, **stand})]
-    builder.roots += tops + skinned
+    lifted = place_scene(builder, scene, first, placement)
     above = placement @ scene.world[[scene.parents[joint] for joint in joints]]
     translations, rotations = (
         np.array([scene.transforms[j][key] for j in joints]) for key in ("translation", "rotation")
@@ -197,49 +174,3 @@ def _add_foreign(builder: Builder, skeleton: Skeleton, rig: ForeignRig, place: F
     worn = {node: first + node for node in range(len(scene.nodes))} | lifted
     offsets = _placed_offsets(skeleton, place)
     return Figure(first + rig.nodes, offsets, above[:, :3, :3], translations, rotations, worn)
-
-
-def _lift_skinned_meshes(builder: Builder, scene: Scene, first: int) -> dict[int, int]:
-    """Make them plain scene roots: glTF ignores their transforms, but not every reader does."""
-    nodes, lifted = builder.json["nodes"], {}
-    joints = {joint for skin in scene.document.all("skins") for joint in skin["joints"]}
-    for index in sorted(scene.nearest(scene.roots())):
-        node = nodes[first + index]
-        if "skin" not in node:
-            continue
-        if node.get("children") or index in joints:
-            moved = {key: node.pop(key) for key in ("mesh", "skin", "weights") if key in node}
-            lifted[index] = builder.add("nodes", moved)
-            continue
-        for key in ("matrix", "translation", "rotation", "scale"):
-            node.pop(key, None)
-        if scene.parents[index] >= 0:
-            parent = nodes[first + scene.parents[index]]
-            parent["children"].remove(first + index)
-            if not parent["children"]:
-                del parent["children"]
-        lifted[index] = first + index
-    return lifted
-
-
-def _mend_weights(builder: Builder, document: Document) -> None:
-    """Older exporters leave weights that do not sum to one, and players differ on them."""
-    meshes = document.all("meshes")
-    for mesh, copy in zip(meshes, builder.json["meshes"][-len(meshes) :], strict=True):
-        for primitive, written in zip(mesh["primitives"], copy["primitives"], strict=True):
-            attributes = primitive["attributes"]
-            if not {"JOINTS_0", "WEIGHTS_0"} <= attributes.keys() or "JOINTS_1" in attributes:
-                continue
-            joints, weights = (document.accessor(attributes[k]) for k in ("JOINTS_0", "WEIGHTS_0"))
-            if np.abs(weights.sum(axis=1) - 1).max() > 2e-7 or joints[weights == 0].any():
-                mended = skin_attributes(joints.astype(np.int64), weights)
-                written["attributes"] |= store_attributes(builder, mended)
-
-
-def store_attributes(builder: Builder, attributes: dict[str, NDArray[Any]]) -> dict[str, int]:
-    return {
-        key: builder.accessor(
-            values, "<u2" if key == "JOINTS_0" else "<f4", VERTICES, bounds=key == "POSITION"
-        )
-        for key, values in attributes.items()
-    }

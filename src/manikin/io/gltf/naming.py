@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from manikin.core.arrays import Floats
 from manikin.io.gltf import vrm
 from manikin.io.gltf.builder import Builder
+from manikin.io.gltf.document import Json
 from manikin.io.gltf.figures import Figure
 from manikin.io.gltf.scene import node_fields
 
@@ -19,8 +20,10 @@ class Naming:
     to_t_pose: Mapping[int, Floats] = field(default_factory=dict)  # by joint, as a Motion turns it
 
 
-def apply_naming(builder: Builder, figure: Figure, naming: Naming) -> None:
-    """Rename a figure's nodes. With a humanoid, the file becomes a VRM."""
+def apply_naming(
+    builder: Builder, figure: Figure, naming: Naming, meta: Json | None = None
+) -> None:
+    """Rename a figure's nodes. With a humanoid, the file becomes a VRM with this `meta`."""
     nodes = [builder.json["nodes"][node] for node in figure.nodes]
     for node, name in zip(nodes, naming.names, strict=True):
         node["name"] = name
@@ -29,4 +32,4 @@ def apply_naming(builder: Builder, figure: Figure, naming: Naming) -> None:
     if naming.humanoid:
         kind = vrm.AVATAR if builder.json.get("meshes") else vrm.ANIMATION
         bones = {bone: int(figure.nodes[joint]) for bone, joint in naming.humanoid.items()}
-        vrm.declare(builder.json, kind, bones)
+        vrm.declare(builder.json, kind, bones, meta)

@@ -11,7 +11,7 @@ from manikin.core.errors import InputError
 from manikin.core.skeleton import Skeleton
 from manikin.io import limits, trees
 from manikin.io.gltf.document import Document, Json, own_fields
-from manikin.io.gltf.vrm import declared_roles
+from manikin.io.gltf.vrm import declared_bones, declared_roles
 from manikin.io.names import unique
 from manikin.io.numbers import AGAIN, LARGEST
 
@@ -109,9 +109,11 @@ class Scene:
     def armatures(self) -> list[set[int]]:
         """The joints of each figure, props last. Skins on one tree of joints are one figure."""
         skins = [set(skin["joints"]) for skin in self.document.all("skins")]
+        # A VRM's bones are joints even if no skin lists them.
+        skins.append(set(declared_bones(self.document.json.get("extensions", {})).values()))
         joints = set().union(*skins)
         if not joints <= set(range(len(self.nodes))):
-            raise InputError(None, "a skin names a node that the file lacks", AGAIN)
+            raise InputError(None, "a skeleton names a node that the file lacks", AGAIN)
         tops: dict[int, int] = {}
         for node in self.order:
             if node in joints or self.parents[node] in tops:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from manikin.core.arrays import Floats, Ints, Pixels
+from manikin.core.arrays import Bools, Floats, Ints, Pixels
 from manikin.core.errors import InputError
 from manikin.core.mesh import Mesh
 from manikin.io import limits, textures
+from manikin.io.clouds import seen_points
 from manikin.io.files import Source
 from manikin.io.gltf.document import Document, Json, distrusting
 from manikin.io.gltf.scene import Scene
@@ -61,17 +62,22 @@ def parts(scene: Scene) -> Iterator[Part]:
             attributes = primitive["attributes"]
             if "POSITION" not in attributes or primitive.get("mode") in (1, 2, 3):
                 continue
-            vertices = document.accessor(attributes["POSITION"]).reshape(-1, 3)
-            mesh = textures.checked_mesh(vertices, _faces(document, primitive, len(vertices)))
+            cloud = primitive.get("mode") == _POINTS and "skin" not in scene.nodes[index]
+            vertices = document.accessor(attributes["POSITION"], blanks=cloud).reshape(-1, 3)
+            seen, faces = seen_points(vertices, _faces(document, primitive, len(vertices)))
+            vertices = vertices[seen]
+            mesh = replace(textures.checked_mesh(vertices, faces), blanks=int((~seen).sum()))
             total += max(len(mesh.faces), len(vertices) // 3)
             limits.require_at_most(
                 total, min(limits.TRIANGLES, 10**6 + 20 * document.size), "or more triangles"
             )
             slots, weights, nodes, unbind = _binding(scene, index, attributes, len(vertices))
-            stored = Stored(number, np.arange(len(vertices)), vertices, slots, nodes, unbind)
+            stored = Stored(number, np.flatnonzero(seen), vertices, slots, nodes, unbind)
             if "skin" not in scene.nodes[index] and np.linalg.det(scene.world[index]) < 0:
                 mesh = replace(mesh, faces=mesh.faces[:, ::-1])
-            mesh = palette.dress(replace(mesh, vertices=_placed(scene, stored, weights)), primitive)
+            mesh = palette.dress(
+                replace(mesh, vertices=_placed(scene, stored, weights)), primitive, seen
+            )
             part = Part(index, mesh, nodes[slots], weights, stored)
             pooled = sum(
                 p["attributes"].get("POSITION") == attributes["POSITION"] for p in primitives
@@ -103,11 +109,9 @@ def _binding(
     if "skin" not in scene.nodes[index] or "JOINTS_0" not in attributes:
         return np.zeros((count, 1), int), np.ones((count, 1)), np.array([index]), np.eye(4)[None]
     skin = document.one("skins", scene.nodes[index]["skin"])
-    sets = [n for n in range(4) if f"JOINTS_{n}" in attributes]
-    slots, weights = (
-        np.hstack([document.accessor(attributes[f"{key}_{n}"]).reshape(count, 4) for n in sets])
-        for key in ("JOINTS", "WEIGHTS")
-    )
+    slots, weights = stored_weights(document, attributes)
+    if len(slots) != count or slots.shape != weights.shape:
+        raise ValueError("the skin weights are not one for each vertex")
     weights = np.maximum(weights, 0)
     weights[weights.sum(axis=1) == 0, 0] = 1.0
     weights /= weights.sum(axis=1, keepdims=True)
@@ -116,7 +120,17 @@ def _binding(
     if "inverseBindMatrices" in skin:
         given = document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)
         unbind[:] = given[: len(nodes)].swapaxes(1, 2)
-    return np.where(weights > 0, slots, 0).astype(int), weights, nodes, unbind
+    return np.where(weights > 0, slots, 0), weights, nodes, unbind
+
+
+def stored_weights(document: Document, attributes: Json) -> tuple[Ints, Floats]:
+    """A primitive's slots and weights (V, 4 a set), as they are stored."""
+    sets = [n for n in range(8) if f"JOINTS_{n}" in attributes]
+    slots, weights = (
+        np.hstack([document.accessor(attributes[f"{key}_{n}"]).reshape(-1, 4) for n in sets])
+        for key in ("JOINTS", "WEIGHTS")
+    )
+    return slots.astype(np.int64), weights
 
 
 def _placed(scene: Scene, stored: Stored, weights: Floats) -> Floats:
@@ -148,7 +162,7 @@ class _Palette:
         self._document = document
         self._pictures: dict[tuple[int, bytes], Pixels | None] = {}
 
-    def dress(self, mesh: Mesh, primitive: Json) -> Mesh:
+    def dress(self, mesh: Mesh, primitive: Json, seen: Bools) -> Mesh:
         """The mesh with its primitive's texture or colours."""
         document, attributes = self._document, primitive["attributes"]
         material = (
@@ -164,7 +178,7 @@ class _Palette:
             if use and mesh.texture is None:
                 mesh = replace(mesh, lost=(self._name(use),))
         if "COLOR_0" in attributes:
-            linear = document.accessor(attributes["COLOR_0"])[:, :3]
+            linear = np.nan_to_num(document.accessor(attributes["COLOR_0"], blanks=True))[seen, :3]
             return replace(mesh, colours=textures.to_srgb(linear * tint))
         if mesh.texture is None and (tint < 1).any():
             return replace(mesh, colours=np.tile(textures.to_srgb(tint), (len(mesh.vertices), 1)))

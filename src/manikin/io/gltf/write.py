@@ -54,9 +54,10 @@ def write_bodies(
         first = len(builder.json.get("nodes", ()))
         figure, corrected = _add_character(builder, body, place, correctives, storage.pieces)
         if naming is not None:
-            apply_naming(builder, figure, naming)
-            if not (body.foreign or storage.pieces):  # so that it is read back as manikin's own
-                own_fields(builder.json["skins"][-1])["joints"] = body.skeleton.names
+            apply_naming(builder, figure, naming, body.credits.get("meta"))
+            for skin in builder.json.get("skins", ()):  # so that manikin's own is read back as such
+                if "vertices" in own_fields(skin) and skin["joints"] == figure.nodes.tolist():
+                    own_fields(skin).setdefault("joints", body.skeleton.names)
         shifts = _shifting(figure, motions)
         # Errors in the joints and in the weights of morph targets add up.
         for_weights = _FOR_WEIGHTS * storage.tolerance * bool(corrected)
