@@ -7,8 +7,11 @@ import numpy as np
 from manikin.core import rotations as rot
 from manikin.core.arrays import Floats, Ints, require_shape
 from manikin.core.display import Displayed
+from manikin.core.errors import InputError
 from manikin.core.face import FACE_UNITS
 from manikin.core.skeleton import Skeleton
+
+FREE_FRAMES = 200_000  # that resampling may make of any take; more must be backed by its length
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,9 @@ class Motion(Displayed):
     def resampled(self, frame_rate: float) -> "Motion":
         """The same movement at another rate. It ends on the same pose, within half a frame."""
         count = max(round(self.duration * frame_rate) + 1, min(len(self), 2))
+        if count > 4 * len(self) + FREE_FRAMES:
+            cause = f"{self.duration:,.0f} s at {frame_rate:g} Hz would be {count:,} frames"
+            raise InputError(None, cause, "Check the take's frame rate, or ask for a lower one")
         at = np.minimum(np.arange(count) * self.frame_rate / frame_rate, len(self) - 1)
         at[-1] = len(self) - 1
         return replace(self.at(at), frame_rate=frame_rate)

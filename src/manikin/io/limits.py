@@ -8,6 +8,7 @@ NAMES = 2_000  # joints or markers
 NODES = 100_000  # of a scene, which may hold a crowd
 NESTING = 500
 TRIANGLES = 20_000_000
+RATES = (1, 2000)  # Hz, of a take that is to be played
 
 # Any file may ask for this many joint or marker samples; more must be backed by its size.
 _FREE_SAMPLES = 5_000_000
@@ -18,6 +19,13 @@ def require_at_most(count: float, limit: int, what: str) -> None:
     if count > limit:
         cause = f"it has {count:,.0f} {what}, and the limit is {limit:,}"
         raise InputError(None, cause, "Export a smaller part of it")
+
+
+def require_rate(rate: float) -> None:
+    """Refuse a frame rate at which no take was captured."""
+    if not RATES[0] <= rate <= RATES[1]:
+        cause = f"the frame rate is {rate:.6g} Hz, outside {RATES[0]} to {RATES[1]}"
+        raise InputError(None, cause, "Give the true rate with --rate")
 
 
 def require_room(frames: float, names: int, file_bytes: int, most_names: int = NAMES) -> None:

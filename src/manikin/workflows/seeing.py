@@ -13,6 +13,7 @@ from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
 from manikin.io.formats import kinds_of, read_group, read_mesh, read_show
 from manikin.io.gate import check_output, write_bytes
+from manikin.io.limits import require_rate
 from manikin.render.film import Film, deformed_film, marker_film, show_film, stick_film, still_film
 from manikin.render.movies import MOVIES, check_movie, write_movie
 from manikin.render.pictures import encoded, moving_picture, pose_strip
@@ -43,6 +44,9 @@ def render_file(
     the performer's build, and a scan is fitted. Returns what was inferred.
     """
     check_movie(check_output(output, [".png", *MOVIES, ".html"]))
+    if options.rate is not None and options.rate > 0:  # the readers refuse the others
+        with blame(source):
+            require_rate(options.rate)
     look = Look(model or "surface", merge, skin) if model or merge or skin else None
     if Path(output).suffix.lower() == ".html":
         from manikin.workflows.viewer.opening import write_page
@@ -58,6 +62,7 @@ def write_film(output: FilePath, film: Film) -> Notes:
     if (suffix := Path(output).suffix.lower()) == ".png":
         write_bytes(output, encoded([pose_strip(film)], "png"))
         return ()
+    require_rate(min(film.frame_rate, GIF_RATE))  # a slow one is drawn many times a frame
     most = int(MOST_GIF_FRAMES * film.frame_rate / GIF_RATE) or 1
     shown = replace(film, points=film.points[:most]) if suffix == ".gif" else film
     write_movie(output, moving_picture(shown, GIF_RATE), GIF_RATE)
