@@ -9,7 +9,7 @@ from manikin.body.face import with_face
 from manikin.body.flesh.deformer import Deformer
 from manikin.body.flesh.faces import expressive
 from manikin.body.flesh.skins import Linear
-from manikin.body.paint import BLUE, GREY, ORANGE
+from manikin.body.paint import GREY, ORANGE, side_colour
 from manikin.body.skinning import blend, skin
 from manikin.core import rotations as rot
 from manikin.core.arrays import FORWARD, UP, Floats, Ints, length
@@ -110,7 +110,7 @@ def _outline(mesh: Mesh) -> Ints:
 
 
 def bones_of(motion: Motion) -> tuple[Floats, Floats, Floats]:
-    """Starts and ends (T, N, 3), and colours (N, 3): blue on the left, orange on the right."""
+    """Starts and ends (T, N, 3), and colours (N, 3): red on the left, blue on the right."""
     skeleton, poses = motion.skeleton, forward(motion)
     grounded = [skeleton.index("Root")] if "Root" in skeleton.names else []
     children = np.flatnonzero(~np.isin(skeleton.parents, [-1, *grounded]))
@@ -119,7 +119,7 @@ def bones_of(motion: Motion) -> tuple[Floats, Floats, Floats]:
     tips = poses.points(leaves, skeleton.tips[leaves])
     ends = np.concatenate([poses.positions[:, children], tips], axis=1)
     names = [skeleton.names[joint] for joint in np.r_[children, leaves]]
-    colours = np.array([BLUE if "Left" in n else ORANGE if "Right" in n else GREY for n in names])
+    colours = np.array([side_colour(name) for name in names])
     return starts, ends, colours.reshape(-1, 3)
 
 

@@ -1,4 +1,4 @@
-"""Charts of a gait report. The left side is red and the right blue, as in most gait labs."""
+"""Charts of a gait report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from manikin.core.arrays import Floats, Pixels
-from manikin.render.plots import WIDTH, pixels
+from manikin.render.plots import COLOURS, SERIES, WIDTH, lined_up, pixels
 
-COLOURS = {"left": "#c8322b", "right": "#1f63b5"}
-INK, GREY = "#22262c", "#c9cdd4"
+GREY = "#c9cdd4"
 DPI = 120
 
 
@@ -50,13 +49,13 @@ def grid(rows: Sequence[Sequence[Panel | None]], x_label: str) -> Pixels:
     shown = {}
     for axes, panel in ((axes, panel) for axes, panel in panels if panel):
         for line in panel.lines:
-            others = (INK, "#1b9e77", "#e39b00")
-            shown[line.label] = colours.setdefault(line.label, others[(len(colours) - 2) % 3])
+            other = SERIES[(len(colours) - len(COLOURS)) % 3]
+            shown[line.label] = colours.setdefault(line.label, other)
         _panel(axes, panel, colours)
     figure.supxlabel(x_label, fontsize=9)
     handles = [Line2D([], [], color=c, label=name) for name, c in shown.items() if name]
     figure.legend(handles=handles, loc="outside upper right", ncols=5, frameon=False, fontsize=9)
-    return pixels(figure)
+    return lined_up(figure, figure.axes) if width == 1 else pixels(figure)
 
 
 def _plain(axes: Axes) -> None:
@@ -105,7 +104,7 @@ def contact_chart(
     if invalid:
         key = Patch(**hatch, label="moments invalid")  # type: ignore[arg-type]
         figure.legend(handles=[key], loc="outside upper right", frameon=False, fontsize=9)
-    return pixels(figure)
+    return lined_up(figure, [axes])
 
 
 def floor_plan(

@@ -5,13 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
+from manikin.body.paint import SIDE_COLOURS, side_colour
 from manikin.core.arrays import Floats, Pixels
 
 WIDTH = 10.5  # inches
 MOST_COLUMNS = 1000
+COLOURS = {side: to_hex(colour) for side, colour in SIDE_COLOURS.items()}
+INK = "#22262c"
+SERIES = (INK, "#e39b00", "#1b9e77", "#8e5fc0", "#8c564b", "#e377c2", "#8a9099")  # not of a side
+TIME_EDGES = 0.1, 0.98  # of the width: where every time axis that fills a page begins and ends
 
 
 def timeline(spans: Sequence[tuple[str, float, float]], duration: float) -> Pixels:
@@ -21,19 +28,21 @@ def timeline(spans: Sequence[tuple[str, float, float]], duration: float) -> Pixe
     axes = figure.subplots()
     for row, name in enumerate(labels):
         bars = [(start, stop - start) for label, start, stop in spans if label == name]
-        axes.broken_barh(bars, (row - 0.35, 0.7), color=f"C{row}")
-    axes.set_yticks(range(len(labels)), labels)
+        colour = side_colour(name, to_rgb(SERIES[(row + 1) % len(SERIES)]))
+        axes.broken_barh(bars, (row - 0.35, 0.7), color=colour)
+    axes.set_yticks(range(len(labels)), labels, fontsize=8)
     axes.set(xlim=(0, duration or 1), xlabel="time (s)")
     axes.invert_yaxis()
-    return pixels(figure)
+    return lined_up(figure, [axes])
 
 
 def error_map(times: Floats, names: Sequence[str], errors: Floats, unit: str) -> Pixels:
     """Errors (T, N) with NaN gaps: their RMS over time, above a row of colour for each name."""
-    figure = Figure((WIDTH, 2.2 + 0.14 * len(names)), layout="constrained")
+    figure = Figure((WIDTH, 2.8 + 0.14 * len(names)), layout="constrained")
     top, rows = figure.subplots(2, sharex=True, height_ratios=[1.2, 0.14 * len(names) + 0.3])
     counts = np.isfinite(errors).sum(axis=1)
-    top.plot(times, np.sqrt(np.nansum(errors**2, axis=1) / np.where(counts, counts, np.nan)))
+    rms = np.sqrt(np.nansum(errors**2, axis=1) / np.where(counts, counts, np.nan))
+    top.plot(times, rms, color=INK)
     top.set(ylabel=f"RMS ({unit})", ylim=(0, None))
     # The worst of each group of frames, so that one bad frame of a long take still shows.
     worst = np.fmax.reduceat(errors, np.arange(0, len(errors), len(errors) // MOST_COLUMNS + 1))
@@ -46,9 +55,20 @@ def error_map(times: Floats, names: Sequence[str], errors: Floats, unit: str) ->
         interpolation="nearest",
         extent=(times[0], max(times[-1], times[0] + 1e-3), len(names) - 0.5, -0.5),
     )
-    rows.set_yticks(range(len(names)), [name[:40] for name in names], fontsize=7, parse_math=False)
+    rows.set_yticks(range(len(names)), [name[-16:] for name in names], fontsize=7, parse_math=False)
     rows.set_xlabel("time (s)")
-    figure.colorbar(image, ax=rows, label=unit, aspect=40)
+    figure.colorbar(image, ax=rows, label=unit, location="bottom", shrink=0.4, aspect=30, pad=0.01)
+    return lined_up(figure, [top, rows])
+
+
+def lined_up(figure: Figure, charts: Sequence[Axes]) -> Pixels:
+    """A picture whose charts lie between TIME_EDGES, whatever their labels, so that they stack."""
+    pixels(figure)  # lays it out
+    figure.set_layout_engine("none")
+    left, right = TIME_EDGES
+    for chart in charts:
+        place = chart.get_position()
+        chart.set_position((left, place.y0, right - left, place.height))
     return pixels(figure)
 
 

@@ -41,6 +41,7 @@ def joint_charts(result: Comparison) -> Pixels:
     steady = int(np.diff(result.times, axis=0).std(axis=0).round(6).argmin())
     for chart, name in zip(charts, shown, strict=True):
         chart.plot(result.times[:, steady], _broken(result, result.curves[name]), linewidth=1.2)
+        chart.set_xlim(result.times[:, steady].min(), result.times[:, steady].max())
     figure.supxlabel(f"time of {'AB'[steady]} (s)", fontsize=9)
     names = zip("AB", result.paths, strict=True)
     add_legend(figure, charts[0], [f"{letter}: {path.name}" for letter, path in names])

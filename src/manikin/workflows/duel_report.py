@@ -10,7 +10,7 @@ from manikin.core.body import Body
 from manikin.render.camera import Camera
 from manikin.render.film import body_film
 from manikin.render.pictures import captioned
-from manikin.render.plots import pixels
+from manikin.render.plots import INK, pixels
 from manikin.render.scene import draw
 from manikin.sim.catching.responses import WINDOW, movement
 from manikin.sim.catching.stage import BALLS, placed
@@ -33,7 +33,8 @@ def duel_page(
     for chart, (name, stimulus) in zip(charts, stimuli.items(), strict=True):
         for other, palms in responses:
             if other == name:
-                chart.plot(times, 100 * length(movement(palms)).max(axis=1), color="#2f6fd0")
+                chart.plot(times, 100 * length(movement(palms)).max(axis=1), color=INK)
+        chart.set_xlim(times[0], times[-1])
         chart.axvspan(
             stimulus.release - STEP * BEFORE, stimulus.arrival - STEP * BEFORE, color="#fdf0dc"
         )

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from manikin.core.arrays import Pixels
 from manikin.render.pictures import encoded
-from manikin.render.plots import WIDTH
+from manikin.render.plots import COLOURS, SERIES, WIDTH
 
 
 def filled(
@@ -22,6 +22,7 @@ def filled(
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
+    environment.globals["side_colours"] = COLOURS
     environment.filters.update(filters or {})
     return environment.get_template(template).render(values)
 
@@ -33,6 +34,7 @@ def chart_grid(titles: list[str], across: int, height: float = 2.2) -> tuple[Fig
     charts = [figure.add_subplot(rows, across, k + 1) for k in range(len(titles))]
     for chart, title in zip(charts, titles, strict=True):
         chart.set_title(title, fontsize=9, parse_math=False)
+        chart.set_prop_cycle(color=SERIES)
         chart.tick_params(labelsize=8)
         chart.grid(color="#e4e7ec")
         chart.spines[["top", "right"]].set_visible(False)

@@ -8,9 +8,8 @@ import numpy as np
 from manikin.core.arrays import Pixels
 from manikin.core.standard import JOINT
 from manikin.render.film import body_film
-from manikin.render.gait_charts import COLOURS
 from manikin.render.pictures import pose_strip
-from manikin.render.plots import pixels
+from manikin.render.plots import COLOURS, pixels
 from manikin.workflows.pages import add_legend, chart_grid, embedded, filled
 from manikin.workflows.prediction import GaitPrediction, GaitRun
 

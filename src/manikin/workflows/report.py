@@ -82,9 +82,13 @@ def _marker_errors(solution: "MarkerSolution") -> dict[str, Any]:
         for name, column in zip(fitted.names, errors.T, strict=True)
         if len(seen := column[np.isfinite(column)])
     ]
-    times = fitted.start_time + np.arange(len(fitted)) / fitted.frame_rate
+    times = np.arange(len(fitted)) / fitted.frame_rate
     picture = plots.error_map(times, fitted.names, errors, "mm")
-    return {"markers": sorted(rows, key=lambda row: -row[2]), "errors": embedded(picture, "png")}
+    return {
+        "markers": sorted(rows, key=lambda row: -row[2]),
+        "errors": embedded(picture, "png"),
+        "start": fitted.start_time,
+    }
 
 
 def _shown(value: Any) -> str:

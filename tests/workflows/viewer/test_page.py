@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from browsing import changed, coloured, screenshot, until, visiting
 from command_line import refuse, succeed
 from manikin.body.flesh.skins import DualQuaternion, Linear
-from manikin.body.paint import BLUE, ORANGE
+from manikin.body.paint import SIDE_COLOURS
 from manikin.body.skinning import skin
 from manikin.core.arrays import unit
 from manikin.core.face import FACE_UNITS
@@ -25,6 +25,8 @@ from manikin.workflows.viewer.overlays import MAGENTA, marker_strokes
 from manikin.workflows.viewer.page import page_of
 from manikin.workflows.viewer.patches import posed
 from people import person, stroll
+
+RED, BLUE = SIDE_COLOURS["left"], SIDE_COLOURS["right"]
 
 
 def picture(page):
@@ -70,7 +72,7 @@ def test_a_rendered_character_plays_and_scrubs_and_matches_the_rasteriser(tmp_pa
 
         page.get_by_label("Skeleton").check()
         page.get_by_label("Body").uncheck()
-        assert coloured(picture(page), ORANGE).sum() > 100
+        assert coloured(picture(page), RED).sum() > 100
         page.get_by_label("Speed").select_option("0.1")
         page.get_by_role("button", name="Play").click()
         until(page, lambda: float(page.get_by_label("Time").input_value()) > 0.52)

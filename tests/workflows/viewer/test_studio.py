@@ -84,14 +84,41 @@ def test_sliders_reach_what_they_ask_for(studio):
     assert studio.lanes is lanes
 
 
-def test_a_later_command_keeps_the_past_and_replaces_the_future(studio):
-    there = joint(studio, 1)[60]
-    assert studio.send(1, np.array([3.0, 0, 4]), 1.0) == 0
+def test_a_click_goes_on_from_the_clip_and_a_later_one_replaces_the_future(studio):
+    loaded, end = joint(studio, 1), studio.exhibits[1].duration
+    assert studio.send(1, np.array([3.0, 0, 6]), 1.0) == end
     first = joint(studio, 1)
-    assert first[[0, -1], ::2] == pytest.approx(np.array([there[::2], [3, 4]]), abs=0.08)
-    assert studio.send(1, np.array([-1.0, 0, 2]), 1.5) == 1.5
-    assert joint(studio, 1)[:90] == pytest.approx(first[:90])
-    assert joint(studio, 1)[-1, ::2] == pytest.approx([-1, 2], abs=0.08)
+    assert first[: len(loaded)] == pytest.approx(loaded)
+    assert first[-1, ::2] == pytest.approx([3, 6], abs=0.08)
+    limbs = paths(studio.exhibits[1].cast[0][1], "LeftFoot", "RightFoot", "LeftHand", "Head")
+    speeds = np.linalg.norm(np.diff(limbs, axis=0), axis=2).max(axis=1)
+    assert speeds[len(loaded) - 1 :].max() < 1.2 * speeds[: len(loaded) - 1].max()  # no pop
+
+    assert studio.send(1, np.array([-1.0, 0, 4]), end + 1.5) == end + 1.5
+    assert joint(studio, 1)[: len(loaded) + 85] == pytest.approx(first[: len(loaded) + 85])
+    assert joint(studio, 1)[-1, ::2] == pytest.approx([-1, 4], abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("number", "settings"),
+    [
+        (0, Settings(shape={"stature": 1.6})),
+        (0, Settings(emotion="distress")),
+        (2, Settings(where={"speed": 1.25})),
+    ],
+)
+def test_estimated_forces_say_so_after_any_change(studio, number, settings):
+    studio.change(number, settings)
+    assert layer(studio.exhibits[number], "Forces")
+    assert "Forces are estimated from the motion." in studio.exhibits[number].notes
+    assert b"Forces (estimated)" in studio.download(".html", number, ())
+
+
+def test_a_body_without_a_clip_walks_from_where_it_stands():
+    studio = Studio([])
+    assert studio.send(0, np.array([1.0, 0, 2]), 0.0) == 0
+    assert joint(studio, 0)[[0, -1], ::2] == pytest.approx(np.array([[0, 0], [1, 2]]), abs=0.08)
+    assert "estimated" in studio.exhibits[0].notes[-1]
 
 
 def test_a_script_reads_no_file(studio, tmp_path):
@@ -102,8 +129,12 @@ def test_a_script_reads_no_file(studio, tmp_path):
 
 
 def test_a_labs_markers_and_forces_stay_with_the_body():
-    (exhibit,) = Studio([data("motion/c3d/vicon-plug-in-gait-walk.c3d")]).exhibits
-    assert "as measured" in exhibit.notes[-1]
+    studio = Studio([data("motion/c3d/vicon-plug-in-gait-walk.c3d")])
+    assert "as measured" in studio.exhibits[0].notes[-1]
+    end = studio.send(0, np.zeros(3), 1.0)  # a click loses none of them
+    (exhibit,) = studio.exhibits
+    assert np.isnan(layer(exhibit, "Markers").at(end + 0.1)).all()
+    assert f"From {end:.1f} s" in exhibit.notes[-2] and "estimated" in exhibit.notes[-2]
     for time in (0.2, 1.6, 3.0):
         markers = layer(exhibit, "Markers").at(time)[:, 0]
         gaps = cKDTree(posed(exhibit.shows[0], time)).query(markers[~np.isnan(markers[:, 0])])[0]

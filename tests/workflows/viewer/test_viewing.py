@@ -78,7 +78,7 @@ def test_a_person_scrubs_directs_reshapes_and_downloads(tmp_path):
         press(page, "Contacts", "checkbox")
         until(page, lambda: coloured(look(), GREEN).sum() > 30)
 
-        here = paths(lane().shown.cast[0][1], "Hips")[round(60 * float(time.input_value())), 0]
+        loaded = paths(lane().shown.cast[0][1], "Hips")[:, 0]
         press(page, "Follow", "checkbox")
         page.mouse.click(330, 860)  # on the floor, between the character and the camera
         until(page, lambda: lane().settings.orders)
@@ -86,8 +86,8 @@ def test_a_person_scrubs_directs_reshapes_and_downloads(tmp_path):
         expect(page.get_by_role("button", name="Play")).to_be_visible()
         walked = paths(lane().shown.cast[0][1], "Hips")[:, 0]
         camera = next(iter(viewer._server.get_clients().values())).camera
-        assert np.linalg.norm(walked[-1] - walked[0]) > 0.3
-        assert np.linalg.norm((walked[0] - here)[::2]) < 0.7
+        assert np.linalg.norm(walked[-1] - loaded[-1]) > 0.3
+        assert walked[: len(loaded)] == pytest.approx(loaded, abs=0.01)
         centre = -np.array(viewer._server.scene.get_handle_by_name("/world").position)
         lens = Camera(camera.position, camera.look_at, round(900 * camera.aspect), 900, camera.fov)
         assert lens.project(walked[-1:] * [1, 0, 1] - centre)[0, :2] == pytest.approx(
@@ -108,7 +108,9 @@ def test_a_person_scrubs_directs_reshapes_and_downloads(tmp_path):
         download.value.save_as(tmp_path / "got.glb")
         ((body, motion),) = read_group(tmp_path / "got.glb")
         assert body.stature == pytest.approx(1.5, abs=0.005)
-        assert paths(motion, "Hips")[-1, 0, ::2] == pytest.approx(walked[-1, ::2], abs=0.1)
+        # Shorter legs end the clip sooner, and the same walk goes on from there.
+        sent = np.diff(paths(motion, "Hips")[[len(loaded) - 1, -1], 0, ::2], axis=0)[0]
+        assert sent == pytest.approx((walked[-1] - loaded[-1])[::2], abs=0.1)
 
 
 def test_emotion_and_blend_controls_ask_for_changes_and_show_the_outcome(scan):

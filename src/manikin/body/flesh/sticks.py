@@ -3,7 +3,7 @@
 import numpy as np
 
 from manikin.body.flesh.solids import Piece, Solid, axes_along, pieces_of
-from manikin.body.paint import BLUE, GREY, ORANGE
+from manikin.body.paint import GREY, SIDE_COLOURS
 from manikin.core.arrays import UP, Floats, length, unit
 from manikin.core.body import Body
 
@@ -11,7 +11,7 @@ THICKEST = 0.008  # a rod's radius, as a share of the stature
 
 
 def sticks(body: Body) -> list[Solid]:
-    """Blue on the left, orange on the right. The figure reaches the body's crown and its soles."""
+    """Red on the left, blue on the right. The figure reaches the body's crown and its soles."""
     skeleton, pieces = body.skeleton, pieces_of(body)
     at, fleshed = skeleton.rest_positions, {piece.joint for piece in pieces}
     inner = {joint for piece in pieces for joint in skeleton.chain(piece.joint)[:-1]}
@@ -41,7 +41,7 @@ def _rod(body: Body, joint: int, start: Floats, end: Floats, radius: float = 0.0
     thickest = THICKEST * body.stature
     radius = radius or float(np.clip(0.1 * length(end - start), 0.3 * thickest, thickest))
     side = end[0] / body.stature
-    colour = BLUE if side > 0.02 else ORANGE if side < -0.02 else GREY
+    colour = SIDE_COLOURS["left" if side > 0 else "right"] if abs(side) > 0.02 else GREY
     ends = np.array([start, end])
     return Solid(joint, axes_along(end - start), ends, np.full((2, 3), radius), np.array(colour))
 

@@ -69,6 +69,8 @@ def _panel(
             off = getattr(analysis.gait["stance_percent"], side).mean
             lines.append(Line(side, PERCENTS, factor * curve.mean, factor * curve.sd, off))
     positive = positive.replace("this", "right") if over_time else positive
+    if analysis.forces_estimated and unit != "°":
+        title += ", estimated"  # a picture may be copied without its heading
     return Panel(title, f"{unit}, + {positive}", lines, span) if lines else None
 
 

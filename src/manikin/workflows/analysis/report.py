@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from manikin.biomech.angles import ENDINGS
-from manikin.biomech.gait import Spread
+from manikin.biomech.gait import Measure
 from manikin.core.arrays import Pixels
 from manikin.workflows.analysis import charts
 from manikin.workflows.analysis.result import MASS_SOURCES, Analysis
@@ -88,10 +88,16 @@ def _facts(analysis: Analysis) -> dict[str, str]:
     return facts
 
 
-def _spread(spread: Spread, decimals: int) -> str:
-    return _number(spread.mean, decimals) + f" ± {_number(spread.sd, decimals)}" * (
-        spread.count > 1
-    )
+def _cells(measure: Measure, decimals: int) -> list[str]:
+    """Left, right and both. One cycle a side has no spread: the sides' difference is asymmetry."""
+    repeated = max(measure.left.count, measure.right.count) > 1
+    cells = []
+    for spread in (measure.left, measure.right, measure.both):
+        sd = _number(spread.sd, decimals)
+        if not sd.strip("0."):
+            sd = f"<{10**-decimals:.{decimals}f}"
+        cells.append(_number(spread.mean, decimals) + f" ± {sd}" * (repeated and spread.count > 1))
+    return cells
 
 
 def _measures(analysis: Analysis) -> list[list[str]]:
@@ -99,7 +105,7 @@ def _measures(analysis: Analysis) -> list[list[str]]:
     return [
         [
             label,
-            *(_spread(spread, decimals) for spread in (measure.left, measure.right, measure.both)),
+            *_cells(measure, decimals),
             _number(measure.asymmetry_percent),
         ]
         for name, (label, decimals) in charts.layout()["measures"].items()

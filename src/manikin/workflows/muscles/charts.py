@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from manikin.biomech.gait import PERCENTS, Curve
 from manikin.core.arrays import Floats, Pixels
 from manikin.render import plots
-from manikin.render.gait_charts import COLOURS, INK
+from manikin.render.plots import COLOURS, INK
 from manikin.sim.muscles.drawing import UNKNOWN, colour
 from manikin.workflows.pages import chart_grid
 
@@ -21,8 +21,6 @@ def _panels(names: Sequence[str], across: int) -> tuple[Figure, dict[str, Axes]]
     """One panel for both sides of each name."""
     titles = list(dict.fromkeys(_title(name) for name in names))
     figure, charts = chart_grid([title.replace("_", " ")[:40] for title in titles], across, 1.5)
-    for chart in charts:
-        chart.margins(x=0)
     return figure, {name: charts[titles.index(_title(name))] for name in names}
 
 
@@ -35,6 +33,7 @@ def over_time(times: Floats, columns: Mapping[str, Floats], label: str) -> Pixel
     figure, panels = _panels(list(columns), 3)
     for name, values in columns.items():
         panels[name].plot(times, values, SIDE_COLOURS.get(name[-2:], INK), linewidth=1.1)
+        panels[name].set_xlim(times[0], times[-1])  # also where it has gaps at the ends
     figure.suptitle(f"{label}: left in red, right in blue", fontsize=11)
     figure.supxlabel("time (s)", fontsize=9)
     return plots.pixels(figure)
@@ -48,6 +47,7 @@ def over_cycle(curves: Mapping[str, Curve], toe_off: float) -> Pixels:
         axes.plot(PERCENTS, curve.mean, ink, linewidth=1.4)
         axes.fill_between(PERCENTS, curve.mean - curve.sd, curve.mean + curve.sd, fc=ink, alpha=0.2)
     for axes in dict.fromkeys(panels.values()):
+        axes.set_xlim(0, 100)
         axes.axvspan(0, toe_off, color="0.93", zorder=0)
         axes.set_ylim(0, max(axes.get_ylim()[1], 0.1))
     figure.suptitle("Activation: left in red, right in blue, stance in grey", fontsize=11)

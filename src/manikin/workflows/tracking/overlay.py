@@ -7,6 +7,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
+from manikin.body.paint import side_colour
 from manikin.capture.figure import SEGMENTS
 from manikin.core.arrays import Floats, Pixels
 from manikin.core.progress import track
@@ -14,7 +15,7 @@ from manikin.core.standard import JOINT, PARENTS
 
 _BONES = [name for name in SEGMENTS if PARENTS[name] not in (None, "Root")]
 _BONES += ["LeftHandMiddle1", "RightHandMiddle1"]
-_LEFT, _RIGHT, _MIDDLE, _DETECTED = (70, 160, 255), (255, 150, 40), (255, 255, 255), (90, 255, 90)
+_MIDDLE, _DETECTED = (1.0, 1.0, 1.0), (90, 255, 90)
 _FRAME = 1920, 1080  # px that all panels fit in
 
 
@@ -39,7 +40,7 @@ class Panel:
 
 
 def overlaid(panels: Sequence[Panel]) -> Iterator[Pixels]:
-    """The pictures: left limbs blue, right limbs orange, and the detector's keypoints green."""
+    """The pictures: left limbs red, right limbs blue, and the detector's keypoints green."""
     shape = np.max([panel.footage.size for panel in panels], axis=0)
     grids = [np.array([across, -(-len(panels) // across)]) for across in range(1, len(panels) + 1)]
     grid = max(grids, key=lambda grid: (_FRAME / (grid * shape)).min())
@@ -68,7 +69,8 @@ def _drawn(panel: Panel, scale: float) -> Iterator[Pixels]:
         joints = _spots(panel.joints[frame], scale)
         for name in _BONES:
             start, end = joints[JOINT[str(PARENTS[name])]], joints[JOINT[name]]
-            colour = _LEFT if "Left" in name else _RIGHT if "Right" in name else _MIDDLE
+            shade = side_colour(name, _MIDDLE)
+            colour = [255 * part / max(shade) for part in shade]  # at its brightest, over footage
             if start and end:
                 cv2.line(tile, start, end, (0, 0, 0), thickness + 2, cv2.LINE_AA, 4)
                 cv2.line(tile, start, end, colour, thickness, cv2.LINE_AA, 4)

@@ -7,14 +7,21 @@ new command replays them all, and the result can be scrubbed and saved like any 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from manikin.core.arrays import UP
 from manikin.core.body import Body
 from manikin.core.errors import InputError
 from manikin.core.motion import Motion
+from manikin.edit.puppet import Puppet
+from manikin.edit.travel import LEVEL_PART
+from manikin.kinematics.forward import forward
 from manikin.synthesis.control.actor import RATE
 from manikin.synthesis.control.director import Feedback
 from manikin.synthesis.library.clips import Library
 from manikin.workflows.controlling import Controller
 from manikin.workflows.running import play_out
+from manikin.workflows.viewer.exhibit import Exhibit, Stand
 
 LONGEST = 300.0  # s
 _AFTER = 0.5  # s of standing at the end, in which gestures fade
@@ -56,6 +63,20 @@ def directed(
     controller.step(_AFTER)
     answers = [_answer(report) for report in reports if report.line > before]
     return controller.stream.motion(), answers
+
+
+def stand_at(exhibit: Exhibit, time: float) -> Stand:
+    """Under its hips at this time, facing as they do."""
+    for body, motion in exhibit.cast[:1]:
+        try:
+            hips = Puppet.of(body).rig.pair("UpLeg")
+        except InputError:  # no humanoid
+            break
+        frame = min(round(time * motion.frame_rate), len(motion) - 1)
+        left, right = forward(motion.take(slice(frame, frame + 1))).positions[0, hips]
+        x, _, z = np.cross(left - right, UP)
+        return Stand((left + right) / 2 * LEVEL_PART, float(np.arctan2(x, z)))
+    return Stand(exhibit.focus_at(time) * LEVEL_PART, exhibit.facing)
 
 
 def _answer(report: Feedback) -> str:

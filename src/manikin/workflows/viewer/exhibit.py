@@ -35,10 +35,19 @@ class Strokes:
     colours: Floats  # (N, 3) sRGB
     radius: float  # m
     frame_rate: float
+    estimated: bool = False  # forces that no one measured
 
     def at(self, time: float) -> Floats:
         """(N, 2, 3)."""
         return sampled(self.ends, time * self.frame_rate)
+
+
+@dataclass(frozen=True, eq=False)
+class Stand:
+    """Where an origin lies on the floor, and where its +Z points."""
+
+    place: Floats  # (3,) m
+    heading: float  # rad
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +63,8 @@ class Exhibit:
     strokes: tuple[Strokes, ...] = ()
     cast: tuple[tuple[Body, Motion], ...] = ()  # its characters, as they can be written
     notes: tuple[str, ...] = ()
+    script: Stand | None = None  # if it is directed, the origin of its commands
+    script_start: float = 0.0  # s
 
     @property
     def duration(self) -> float:
@@ -64,23 +75,25 @@ class Exhibit:
 
     def moved(self, heading: float, shift: Floats) -> "Exhibit":
         """Turned by `heading` rad about +Y, and then shifted by (3,) m."""
-        turn = rot.about(UP, heading)
-        matrix = rot.to_matrix(turn)
+        matrix = rot.to_matrix(rot.about(UP, heading))
         offset = np.column_stack([np.zeros((3, 3)), shift])
+        script = self.script
         return replace(
             self,
+            script=script and Stand(matrix @ script.place + shift, script.heading + heading),
             facing=self.facing + heading,
             focus=self.focus @ matrix.T + shift,
             shows=tuple(replace(s, matrices=matrix @ s.matrices + offset) for s in self.shows),
             strokes=tuple(replace(s, ends=s.ends @ matrix.T + shift) for s in self.strokes),
-            cast=tuple((body, _turned(motion, turn).shifted(shift)) for body, motion in self.cast),
+            cast=tuple((body, placed(motion, heading, shift)) for body, motion in self.cast),
         )
 
 
-def _turned(motion: Motion, turn: Floats) -> Motion:
-    roots = motion.skeleton.parents < 0
+def placed(motion: Motion, heading: float, shift: Floats) -> Motion:
+    """Turned by `heading` rad about +Y, and then shifted by (3,) m. The skeleton stays as it is."""
+    roots, turn = motion.skeleton.parents < 0, rot.about(UP, heading)
     translations, rotations = motion.translations.copy(), motion.rotations.copy()
-    translations[:, roots] = rot.rotate(turn, translations[:, roots])
+    translations[:, roots] = rot.rotate(turn, translations[:, roots]) + shift
     rotations[:, roots] = rot.multiply(turn, rotations[:, roots])
     return replace(motion, translations=translations, rotations=rotations)
 

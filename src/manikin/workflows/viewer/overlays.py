@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from manikin.body.paint import BLUE, GREY, ORANGE
+from manikin.body.paint import GREY, ORANGE, SIDE_COLOURS
 from manikin.core.arrays import UP, Bools, Floats, length, unit
 from manikin.core.motion import Motion
 from manikin.core.standard import JOINT
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from manikin.biomech.reactions import Reactions
     from manikin.workflows.analysis.result import Analysis
 
-MAGENTA, GREEN, RED, YELLOW = (0.85, 0.1, 0.7), (0.1, 0.7, 0.3), (0.9, 0.1, 0.1), (1.0, 0.8, 0.0)
+MAGENTA, GREEN, YELLOW = (0.85, 0.1, 0.7), (0.1, 0.7, 0.3), (1.0, 0.8, 0.0)
 FORCE_LENGTH = 1.0  # m for the body's weight
 _FAINT = 0.02  # of the weight
 _CUTOFF_HZ = 8.0
@@ -31,7 +31,7 @@ def marker_strokes(positions: Floats, frame_rate: float) -> Strokes:
 
 
 def skeleton_strokes(motion: Motion) -> Strokes:
-    """Blue on the left, orange on the right."""
+    """Red on the left, blue on the right."""
     starts, ends, colours = bones_of(motion)
     if not len(colours):
         starts = ends = forward(motion).positions
@@ -43,7 +43,7 @@ def walker_strokes(places: Floats, headings: Floats, frame_rate: float) -> list[
     """A post with a nose for each of a crowd's places (T, N, 3) and headings (T, N), in rad."""
     ahead = np.stack([np.sin(headings), 0 * headings, np.cos(headings)], axis=-1)
     head = places + 1.5 * UP
-    colours = np.array([BLUE, ORANGE, GREY])[np.arange(places.shape[1]) % 3]
+    colours = np.array([GREEN, ORANGE, GREY])[np.arange(places.shape[1]) % 3]
     return [
         _strokes("Body", places + 0.2 * UP, head, colours, 0.2, frame_rate),
         _strokes("Body", head, head + 0.3 * ahead, 0.6 * colours, 0.06, frame_rate),
@@ -70,7 +70,7 @@ def estimated_strokes(motion: Motion) -> list[Strokes]:
     return [
         _contacts(feet, events.standing(stances, times)),
         *_centre(whole.centre, rate),
-        _forces(estimate(whole, mass, feet, stances, times), mass, rate),
+        replace(_forces(estimate(whole, mass, feet, stances, times), mass, rate), estimated=True),
     ]
 
 
@@ -130,7 +130,8 @@ def _forces(reactions: "Reactions", mass: float, frame_rate: float) -> Strokes:
     across = unit(np.cross(along, [0.0, 0.0, 1.0]))
     barbs = [s * way for way in (across, np.cross(along, across)) for s in (-0.35, 0.35)]
     ends = np.concatenate([foot, *(tip + head * (barb - along) for barb in barbs)], axis=1)
-    return _strokes("Forces", np.tile(tip, (1, 5, 1)), ends, RED, 0.007, frame_rate)
+    colours = np.tile(list(SIDE_COLOURS.values()), (5, 1))
+    return _strokes("Forces", np.tile(tip, (1, 5, 1)), ends, colours, 0.007, frame_rate)
 
 
 def _strokes(

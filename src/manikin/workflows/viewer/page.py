@@ -36,10 +36,17 @@ def page_of(exhibits: Sequence[Exhibit], layers: Collection[Layer] | None = None
     return Template((here / "player.html").read_text("utf-8"), autoescape=True).render(
         title=", ".join(exhibit.name for exhibit in exhibits),
         layers={name: name in (present[:1] if layers is None else layers) for name in present},
+        asides={"Forces": _forces_aside(exhibits)},
         scene=json.dumps(scene).replace("<", "\\u003c"),
         numbers=_text(zlib.compress(b"".join(store.chunks))),
         script="".join((here / name).read_text("utf-8") for name in ("drawing.js", "player.js")),
     )
+
+
+def _forces_aside(exhibits: Sequence[Exhibit]) -> str:
+    """A page has no notes, so the overlay's label says which it is."""
+    kinds = [s.estimated for each in exhibits for s in each.strokes if s.layer == "Forces"]
+    return "" if not any(kinds) else " (estimated)" if all(kinds) else " (some estimated)"
 
 
 def affordable_rate(exhibits: Sequence[Exhibit]) -> float:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from manikin.body.flesh.skins import Linear
 from manikin.body.make import make_body
 from manikin.body.measure import MASS
@@ -31,11 +33,13 @@ from manikin.workflows.loading import (
 )
 from manikin.workflows.options import CaptureOptions
 from manikin.workflows.viewer import overlays
-from manikin.workflows.viewer.directing import Order, directed
-from manikin.workflows.viewer.exhibit import Exhibit, Strokes
+from manikin.workflows.viewer.continuing import delayed, eased_from, ended, joined
+from manikin.workflows.viewer.directing import Order, directed, stand_at
+from manikin.workflows.viewer.exhibit import Exhibit, Strokes, placed
 from manikin.workflows.viewer.opening import cast_exhibit, open_crowd, open_exhibit
 
 _AS_IT_IS = CaptureOptions(units="m", up="+y", skip=0)
+_ESTIMATED = "Forces are estimated from the motion."
 _IDLING = 3.0  # s for which a body without a clip shows an emotion
 
 
@@ -69,19 +73,53 @@ class Performer:
             return _made(tuple(sorted(settings.shape.items())))
         return self.body()
 
+    @property
+    def moves(self) -> bool:
+        """Whether it has a clip, its file's or a blend."""
+        return self.clip is not None or bool(self.examples)
+
     def exhibit(self, settings: Settings, library: Library | None) -> Exhibit | None:
         """Raises InputError for what cannot be done. A blend is None until it has a setting."""
-        if replace(settings, amount=1.0) == Settings() or (self.examples and not settings.where):
+        if self.examples and not settings.where:
             return self.opened
-        body = self.shaped(settings)
-        if settings.orders or (settings.emotion and self.clip is None and not self.examples):
-            feel = f"feel {settings.emotion} {settings.amount:g}"
-            orders = [Order(0, feel)] * bool(settings.emotion)
-            orders += settings.orders or [Order(0, f"wait {_IDLING:g}")]
-            motion, notes = directed(body, library, orders)
+        feeling = [Order(0, f"feel {settings.emotion} {settings.amount:g}")] * bool(
+            settings.emotion
+        )
+        shown = self.opened
+        if replace(settings, amount=1.0, orders=()) != Settings():
+            body = self.shaped(settings)
+            if feeling and not self.moves:
+                motion, notes = directed(body, library, [*feeling, Order(0, f"wait {_IDLING:g}")])
+            else:
+                motion, notes = self._styled(body, settings)
+            shown = character_exhibit(self.name, body, motion, notes)
+        if shown is None or not settings.orders:
+            return shown
+        return self._directed(shown, settings, [*feeling, *settings.orders], library)
+
+    def _directed(
+        self, shown: Exhibit, settings: Settings, orders: Sequence[Order], library: Library | None
+    ) -> Exhibit:
+        """What is shown, whole, and then the orders from where it ends."""
+        body, start = self.shaped(settings), shown.duration if self.moves else 0.0
+        sequel, answers = directed(body, library, orders)
+        stand = stand_at(shown, start)
+        sequel = placed(sequel, stand.heading, stand.place)
+        if not self.moves:
+            made = character_exhibit(self.name, body, sequel, answers)
         else:
-            motion, notes = self._styled(body, settings)
-        return replace(character_exhibit(self.name, body, motion), notes=tuple(notes))
+            own, clip = shown.cast[0]
+            clip = clip if own is body else self._styled(body, settings)[0]
+            sequel = eased_from(clip, sequel)
+            made = cast_exhibit(self.name, [(Linear(body), joined(clip, sequel))])
+            kept = [ended(each) for each in shown.strokes if each.layer != "Skeleton"]
+            added = [delayed(each, start) for each in overlays.estimated_strokes(_standard(sequel))]
+            after = f"From {start:.1f} s the character is directed, and its forces are estimated."
+            notes = (*shown.notes, after, *answers)
+            made = replace(made, strokes=(*made.strokes, *kept, *added), notes=notes)
+        # The row places an exhibit by its facing and its first focus, so both stay.
+        focus = np.concatenate([shown.focus[:1], made.focus[1:]])
+        return replace(made, facing=shown.facing, focus=focus, script=stand, script_start=start)
 
     def _styled(self, body: Body, settings: Settings) -> tuple[Motion, list[str]]:
         clip, options, notes = self.clip, replace(_AS_IT_IS, floor=self.floor), []
@@ -144,11 +182,17 @@ def open_performer(
         return _character(exhibit)
 
 
-def character_exhibit(name: str, body: Body, motion: Motion) -> Exhibit:
+def character_exhibit(name: str, body: Body, motion: Motion, notes: Sequence[str] = ()) -> Exhibit:
     """With every overlay that a motion alone can give."""
-    exhibit = cast_exhibit(name, [(Linear(body), motion)])
-    estimated = overlays.estimated_strokes(_standard(motion)) if len(motion) > 1 else []
-    return replace(exhibit, strokes=(*exhibit.strokes, *estimated))
+    exhibit = replace(cast_exhibit(name, [(Linear(body), motion)]), notes=tuple(notes))
+    return _with_estimates(exhibit, [_standard(motion)] if len(motion) > 1 else [])
+
+
+def _with_estimates(exhibit: Exhibit, clips: Sequence[Motion]) -> Exhibit:
+    """With contacts, centre of mass and forces from these clips, and a note that says so."""
+    estimated = [strokes for clip in clips for strokes in overlays.estimated_strokes(clip)]
+    notes = (*exhibit.notes, *[_ESTIMATED] * bool(estimated))
+    return replace(exhibit, strokes=(*exhibit.strokes, *estimated), notes=notes)
 
 
 def _character(exhibit: Exhibit) -> Performer:
@@ -158,8 +202,7 @@ def _character(exhibit: Exhibit) -> Performer:
         bodies = [body_of(exhibit.name, body).body for body, _ in exhibit.cast]
     except InputError as error:
         return Performer(exhibit.name, _with_note(exhibit, error))
-    estimated = [strokes for clip in clips for strokes in overlays.estimated_strokes(clip)]
-    exhibit = replace(exhibit, strokes=(*exhibit.strokes, *estimated))
+    exhibit = _with_estimates(exhibit, clips)
     if len(bodies) != 1:
         return Performer(exhibit.name, exhibit)
     return Performer(exhibit.name, exhibit, lambda: bodies[0], clips[0] if clips else None)
@@ -198,7 +241,7 @@ def _measured(
     options: CaptureOptions,
 ) -> tuple[list[Strokes], list[str]]:
     """The markers and the plates' forces, in the frames and the place of the capture's motion."""
-    strokes, notes = [], ["Forces are estimated from the motion."]
+    strokes, notes = [], [_ESTIMATED]
     if solution := capture.solution:
         markers = markers_in_metres(recording, options.units)[0].transformed(solution.turn)
         solved = markers.cut(solution.first_row, solution.first_row + len(capture.motion))

@@ -110,10 +110,9 @@ class EmotionSliders:
         settings, performer = lane.settings, lane.performer
         self._emotion.value = settings.emotion or _NEUTRAL
         self._amount.show(settings.amount)
-        clip = (performer.clip is not None or bool(performer.examples)) and not settings.orders
         for name, slider in self._traits.items():
             slider.show(settings.traits.get(name, _TABLE["traits"][name]["start"]))
-            slider.handle.disabled = not clip
+            slider.handle.disabled = not performer.moves
 
     def _setter(self, name: str) -> Callable[[float], None]:
         def change(settings: Settings, value: float) -> Settings:

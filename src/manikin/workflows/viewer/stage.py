@@ -124,8 +124,8 @@ class _LaneNodes:
         self._label = scene.add_label(
             f"{name}/label", lane.shown.name, anchor="bottom-center", visible=labelled
         )
-        if lane.settings.orders:
-            turn, place = rot.about(UP, lane.stand.heading), lane.stand.place
+        if origin := lane.shown.script:
+            turn, place = rot.about(UP, origin.heading), origin.place
             scene.add_frame(
                 f"{name}/origin", axes_length=0.4, axes_radius=0.008, wxyz=turn, position=place
             )

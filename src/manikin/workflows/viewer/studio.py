@@ -19,25 +19,16 @@ from manikin.io.files import read_bytes
 from manikin.io.formats import write_glb, write_motion
 from manikin.io.names import unique
 from manikin.io.parameters import Value, read_parameters
-from manikin.kinematics.forward import forward
 from manikin.workflows.controlling import library_of
 from manikin.workflows.loading import load_body
 from manikin.workflows.options import INFER_ALL, CaptureOptions
-from manikin.workflows.viewer.directing import Order
-from manikin.workflows.viewer.exhibit import WIDE, Exhibit, Layer
+from manikin.workflows.viewer.directing import Order, stand_at
+from manikin.workflows.viewer.exhibit import WIDE, Exhibit, Layer, Stand
 from manikin.workflows.viewer.page import page_of
 from manikin.workflows.viewer.performer import Performer, Settings, open_performer, plain_performer
 
 FARTHEST_CLICK = 50.0  # m
 _GAP = 0.7  # of an exhibit's size, from its middle to the next one's
-
-
-@dataclass(frozen=True, eq=False)
-class Stand:
-    """Where a performer's own origin lies on the floor, and where its +Z points."""
-
-    place: Floats  # (3,) m
-    heading: float  # rad
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +40,6 @@ class Lane:
     settings: Settings
     own: Exhibit | None  # in its own axes
     shown: Exhibit | None  # in the viewer's
-    stand: Stand
 
 
 class Studio:
@@ -92,30 +82,30 @@ class Studio:
     def duration(self) -> float:
         return max(exhibit.duration for exhibit in self.exhibits)
 
-    def change(self, number: int, settings: Settings, stand: Stand | None = None) -> None:
+    def change(self, number: int, settings: Settings) -> None:
         """Remake a lane. After an InputError it is as it was."""
         old = self.lanes[number]
-        own = old.performer.exhibit(settings, self._library)
-        stand = stand or (old.stand if settings.orders else None)
-        lane = _lane(old.performer, old.aside, settings, own, stand)
+        lane = _lane(
+            old.performer, old.aside, settings, old.performer.exhibit(settings, self._library)
+        )
         self.lanes = (*self.lanes[:number], lane, *self.lanes[number + 1 :])
 
     def command(self, number: int, text: str, time: float) -> float:
-        """Direct a performer from this moment on. Returns that moment on the new timeline."""
+        """Direct a performer from this moment on, or from the end of its clip. Returns when."""
         lane = self.lanes[number]
-        stand, time = _start(lane, time)
+        _, start, time = _start(lane, time)
         if not text.strip():
             raise InputError(None, "there is no command", "Write, say: wave while walk to 2 3")
-        orders = (*(o for o in lane.settings.orders if o.time <= time), Order(time, text.strip()))
-        self.change(number, replace(lane.settings, orders=orders), stand)
-        return time
+        earlier = (order for order in lane.settings.orders if order.time < time)
+        self.change(number, replace(lane.settings, orders=(*earlier, Order(time, text.strip()))))
+        return start + time
 
     def send(self, number: int, point: Floats, time: float) -> float:
         """As `command`, for a walk to this point (3,) of the viewer's floor."""
         lane = self.lanes[number]
-        if lane.shown and length(point - lane.shown.focus_at(time)) > FARTHEST_CLICK:
+        stand, start, since = _start(lane, time)
+        if lane.shown and length(point - lane.shown.focus_at(start + since)) > FARTHEST_CLICK:
             raise InputError(None, f"that is over {FARTHEST_CLICK:g} m away", "Click nearer")
-        stand = _start(lane, time)[0]
         x, _, z = rot.rotate(rot.about(UP, -stand.heading), point - stand.place)
         return self.command(number, f"walk to {x:.2f} {z:.2f}", time)
 
@@ -177,42 +167,26 @@ def _row(performers: Sequence[Performer]) -> list[float | None]:
 
 
 def _lane(
-    performer: Performer,
-    aside: float | None,
-    settings: Settings,
-    own: Exhibit | None,
-    stand: Stand | None = None,
+    performer: Performer, aside: float | None, settings: Settings, own: Exhibit | None
 ) -> Lane:
-    if own is None or (stand is None and aside is None):
-        return Lane(performer, aside, settings, own, own, Stand(np.array([aside or 0, 0, 0]), 0))
-    if stand is None:
-        heading = -own.facing
-        start = rot.rotate(rot.about(UP, heading), own.focus[0] * LEVEL_PART)
-        stand = Stand(np.array([aside, 0, 0]) - start, heading)
-    return Lane(performer, aside, settings, own, own.moved(stand.heading, stand.place), stand)
+    if own is None or aside is None:
+        return Lane(performer, aside, settings, own, own)
+    start = rot.rotate(rot.about(UP, -own.facing), own.focus[0] * LEVEL_PART)
+    shown = own.moved(-own.facing, np.array([aside, 0, 0]) - start)
+    return Lane(performer, aside, settings, own, shown)
 
 
-def _start(lane: Lane, time: float) -> tuple[Stand, float]:
-    """A script starts where the performer is at its first command, facing as it does then."""
-    if lane.shown is None or lane.performer.body is None:
+def _start(lane: Lane, time: float) -> tuple[Stand, float, float]:
+    """The script's origin, when it starts, and this moment on its own clock."""
+    shown = lane.shown
+    if shown is None or lane.performer.body is None:
         remedy = "Move a blend's slider first" if lane.performer.examples else "Pick a character"
         raise InputError(None, f"{lane.performer.name} cannot be directed", remedy)
-    if lane.settings.orders:
-        return lane.stand, min(time, lane.shown.duration)
-    return _stand_at(lane.shown, time), 0.0
-
-
-def _stand_at(exhibit: Exhibit, time: float) -> Stand:
-    for body, motion in exhibit.cast[:1]:
-        try:
-            hips = Puppet.of(body).rig.pair("UpLeg")
-        except InputError:  # no humanoid
-            break
-        frame = min(round(time * motion.frame_rate), len(motion) - 1)
-        left, right = forward(motion.take(slice(frame, frame + 1))).positions[0, hips]
-        x, _, z = np.cross(left - right, UP)
-        return Stand((left + right) / 2 * LEVEL_PART, float(np.arctan2(x, z)))
-    return Stand(exhibit.focus_at(time) * LEVEL_PART, exhibit.facing)
+    if shown.script is None:
+        start = shown.duration if lane.performer.moves else 0.0
+        return stand_at(shown, start), start, 0.0
+    since = min(time, shown.duration) - shown.script_start
+    return shown.script, shown.script_start, max(since, 0.0)
 
 
 def _shift(motion: Motion) -> Floats:
