@@ -13,6 +13,7 @@ from manikin.core.signals import ease, smooth
 from manikin.core.skeleton import Skeleton
 from manikin.core.standard import JOINT, NAMES, SIDES
 from manikin.edit.compose import rhythm
+from manikin.edit.compose.action import CONTEXT, action
 from manikin.edit.compose.free_form import FACE, FOLDS, HIPS, LIMB_ROOTS, TRAVEL, TURNS, FreeForm
 from manikin.edit.compose.seams import Footage
 from manikin.edit.travel import heading
@@ -107,6 +108,7 @@ def lay(
     frames = np.clip(np.arange(count) - first, 0, len(other.form) - 1)
     if top is None:
         top, lasts = other.form.take(frames), (len(other.form) - 1) / rate or np.inf
+        layer, lasts = _round_the_action(layer, other.form, lasts)
     shares = layer.shares(count, rate, lasts)
     weights = shares[:, None] * _joint_weights(layer.weights)
 
@@ -130,6 +132,23 @@ def lay(
     motion = under.changed(change).steered(headings[0] + veer).on(skeleton)
     motion = _with_ankles(motion, base.form, top, layer.weights, shares)
     return Layered(motion, layer.span((count - 1) / rate, lasts), in_phase)
+
+
+def _round_the_action(layer: Layer, form: FreeForm, lasts: float) -> tuple[Layer, float]:
+    """The layer and its source's length, with a fade outside the source if its action is at an end.
+
+    The source holds its first or last pose meanwhile.
+    """
+    if lasts > CONTEXT:
+        return layer, lasts
+    shown = min(layer.seconds or lasts, lasts)
+    lost = action(form)[: round(shown * form.frame_rate) + 1]
+    fade = max(round(layer.fade * form.frame_rate), 1)
+    bar = 1.3 * lost[fade:-fade].max(initial=0.02)
+    early = min(layer.fade, layer.at) if lost[:fade].max() > bar else 0.0
+    late = layer.fade if lost[-fade:].max() > bar else 0.0
+    seconds = layer.seconds and layer.seconds + early
+    return replace(layer, at=layer.at - early, seconds=seconds), early + lasts + late
 
 
 def _joint_weights(parts: Mapping[str, float]) -> Floats:

@@ -11,6 +11,7 @@ from manikin.core.errors import InputError
 from manikin.core.motion import Motion
 from manikin.core.signals import ease, smooth, velocity
 from manikin.core.standard import JOINT, SIDES
+from manikin.edit.compose.action import CONTEXT, action
 from manikin.edit.compose.free_form import FOLDS, TRAVEL, TURNS, FreeForm, chained
 from manikin.edit.compose.timing import contacts_at
 from manikin.edit.grounding import Grounded
@@ -22,8 +23,10 @@ from manikin.kinematics.forward import forward
 
 SEARCH = 1.5  # s at each side of a join: a slow stride
 LOOP_SEARCH = 3.0
+SHORTEST_FADE = 0.08  # s on the side of a seam where an action starts at once
 SEARCH_RATE = 120.0  # Hz at most
 LOSS = 0.04  # m of mismatch that keeping a second of a clip is worth
+ACTION_LOSS = 2.0  # and that keeping a metre of action is
 STRAIGHT = np.radians(20)  # a cycle that turns less is meant to go straight
 ON_THE_SPOT = 0.3  # leg lengths; a cycle that travels less is meant to stay
 _MARKS = {"Foot": 1.0, "ToeBase": 1.0, "Leg": 0.7, "UpLeg": 1.0, "Arm": 0.7, "Hand": 0.4}
@@ -83,17 +86,22 @@ def join(
 ) -> tuple[Footage, Seam]:
     """`second` after `first`, from its place and heading, and in step with it.
 
-    Half of each is kept at least; of `first`, half of what follows frame `since`.
+    Half of each is kept at least; of `first`, half of what follows frame `since`. An action is
+    kept whole, and the fade goes to the side that has none.
     """
-    seam = _best_seam(
-        first, second, [(len(first.form) - since) // 2, len(second.form) // 2], SEARCH
-    )
+    _check_lengths(first, second)
+    tail, head = _ends(first.form, second.form)
+    actions = action(tail, head)[::-1], action(head, tail)
+    spare = [(len(first.form) - since) // 2, len(second.form) // 2]
+    seam = _best_seam(first, second, spare, SEARCH, actions)
+    kept = actions[0][len(first.form) - 1 - seam.leaves :], actions[1][seam.enters :]
+    calm = [np.argmax(np.r_[side > 0.02, True]) / first.form.frame_rate for side in kept]
     before, after = first.part(0, seam.leaves + 1), second.part(seam.enters, len(second.form))
     # A clip that ends up a stair is followed from there, if the next one then stays above ground.
     rise = first.level(seam.leaves) - second.level(seam.enters)
     rise = max(rise, -min((c.height for c in after.contacts), default=0.0))
     later = _placed_after(before.form, after.form, seam.yaw, rise)
-    backwards, forwards = _closing(before.form, later, fade)
+    backwards, forwards = _closing(before.form, later, fade, calm)
     form = chained([before.form.changed(backwards), later.changed(forwards).take(slice(1, None))])
     moved = [replace(c, height=c.height + rise) for c in after.contacts]
     return Footage(form, _merged([before.contacts, moved], seam.leaves)), seam
@@ -123,14 +131,14 @@ class Cycle:
 
 
 def cycle(clip: Footage, fade: float | None = None) -> tuple[Cycle, Seam]:
-    """As much of a clip as can be repeated with no jump."""
-    seam = _best_seam(
-        clip,
-        clip,
-        [round(0.6 * len(clip.form))] * 2,
-        LOOP_SEARCH,
-        max(round(0.4 * len(clip.form)), 2),
-    )
+    """As much of a clip as can be repeated with no jump. One on the spot keeps its action."""
+    _check_lengths(clip)
+    tail, head = _ends(clip.form, clip.form)
+    # The start and the stop of a gait are no part of its cycle.
+    stays = length(np.ptp(clip.form.hips * LEVEL_PART, axis=0)) < 1
+    actions = stays * action(tail)[::-1], stays * action(head)
+    spare, shortest = round(0.6 * len(clip.form)), max(round(0.4 * len(clip.form)), 2)
+    seam = _best_seam(clip, clip, [spare, spare], LOOP_SEARCH, actions, shortest)
     return closed(clip.part(seam.enters, seam.leaves + 1), seam.yaw, fade), seam
 
 
@@ -154,13 +162,29 @@ def _placed_after(before: FreeForm, after: FreeForm, yaw: float, rise: float) ->
     return after.moved(yaw, (before.hips[-1] - start) * LEVEL_PART + rise * UP)
 
 
-def _best_seam(
-    first: Footage, second: Footage, spare: Sequence[int], search: float, shortest: int = 0
-) -> Seam:
-    """In the `spare` frames that end one and start the other; for a loop, `shortest` apart."""
-    rate, counts = first.form.frame_rate, (len(first.form), len(second.form))
-    if min(counts) < max(0.2 * rate, 6):
+def _check_lengths(*clips: Footage) -> None:
+    if any(len(clip.form) < max(0.2 * clip.form.frame_rate, 6) for clip in clips):
         raise InputError(None, "a clip is too short for a seam", "Give 0.2 s and 6 frames or more")
+
+
+def _ends(first: FreeForm, second: FreeForm) -> tuple[FreeForm, FreeForm]:
+    count = round(CONTEXT * first.frame_rate)
+    return first.take(slice(-count, None)), second.take(slice(count))
+
+
+def _best_seam(
+    first: Footage,
+    second: Footage,
+    spare: Sequence[int],
+    search: float,
+    actions: Sequence[Floats],
+    shortest: int = 0,
+) -> Seam:
+    """In the `spare` frames that end one and start the other; for a loop, `shortest` apart.
+
+    `actions` run from the end of `first` backwards, and from the start of `second`.
+    """
+    rate, counts = first.form.frame_rate, (len(first.form), len(second.form))
     reach = [max(min(round(search * rate), frames), 1) for frames in spare]
     every = int(np.ceil(rate / SEARCH_RATE / 1.01))
     tail, head = first.part(counts[0] - reach[0], counts[0]), second.part(0, reach[1])
@@ -173,6 +197,8 @@ def _best_seam(
     squares = sizes[0][:, None] + sizes[1] - 2 * np.abs(overlap) - 2 * a_rest @ b_rest.T
     mismatch, rows = np.sqrt(np.maximum(squares, 0)), rows + counts[0] - reach[0]
     costs = mismatch + LOSS * (counts[0] - rows[:, None] + columns) / rate / search
+    lost = [np.r_[0, np.maximum.accumulate(side) + np.cumsum(side) / rate] for side in actions]
+    costs += ACTION_LOSS * (lost[0][counts[0] - 1 - rows, None] + lost[1][columns])
     if shortest:  # and a loop cannot climb
         costs += np.abs(first.form.hips[rows, 1, None] - first.form.hips[columns, 1])
         costs[rows[:, None] - columns < shortest] = np.inf
@@ -194,8 +220,13 @@ def _features(footage: Footage) -> tuple[Floats, Floats]:
     return both[..., 2] + 1j * both[..., 0], np.hstack([both[..., 1], down])
 
 
-def _closing(before: FreeForm, after: FreeForm, fade: float | None) -> tuple[Floats, Floats]:
-    """Changes to both that make the last pose and pace of `before` the first of `after`."""
+def _closing(
+    before: FreeForm, after: FreeForm, fade: float | None, calm: Sequence[float] = (np.inf, np.inf)
+) -> tuple[Floats, Floats]:
+    """Changes to both that make the last pose and pace of `before` the first of `after`.
+
+    `calm` is the seconds from the seam to an action, on either side.
+    """
     rate, last, first = before.frame_rate, before.take(slice(-1, None)), after.take(slice(0, 1))
     gap = last.change_to(first)[0]
     step = min(max(round(0.02 * rate), 1), len(before) - 1, len(after) - 1)
@@ -205,7 +236,10 @@ def _closing(before: FreeForm, after: FreeForm, fade: float | None) -> tuple[Flo
     hurry = length(kink[TRAVEL])
     if fade is None:
         fade = float(np.clip(0.4 + 0.35 * widest + 2 * abs(gap[TRAVEL][1]) + 0.3 * hurry, 0, 1.5))
-    spans = [max(min(fade / 2, (len(form) - 1) / rate), 1 / rate) for form in (before, after)]
+    room = np.clip(calm, min(SHORTEST_FADE, fade / 2), fade)
+    # Neither side has room between two actions, and then they share the fade.
+    halves = fade * (room / room.sum() if room.min() < fade / 2 else np.full(2, 0.5))
+    spans = np.clip(halves, 1 / rate, [(len(form) - 1) / rate for form in (before, after)])
     changes = []
     for form, span, sign in (before, spans[0], 1), (after, spans[1], -1):
         away = np.arange(len(form))[:, None] / rate

@@ -1,0 +1,71 @@
+"""Joins, loops and layers keep a short clip's action."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from manikin.core.arrays import length
+from manikin.workflows import composing
+from manikin.workflows.layering import layer
+from manikin.workflows.loading import load_capture
+from manikin.workflows.options import CaptureOptions
+from people import paths, person
+from shared_data import data
+
+PACK = "motion/gltf/quaternius-universal-animation-library.gltf"
+
+
+@cache
+def clip(name):
+    return load_capture(data(PACK), CaptureOptions(clip=name)).motion.resampled(60.0)
+
+
+@cache
+def walk():
+    return load_capture(data("motion/asf-amc/cmu-16_15-walk.amc")).motion.resampled(60.0)
+
+
+def from_the_hips(motion, role):
+    return np.diff(paths(motion, "Hips", role), axis=1)[:, 0]
+
+
+def peak_speed(motion, role):
+    return length(np.diff(from_the_hips(motion, role), axis=0)).max() * motion.frame_rate
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("Punch_Cross", "RightHand"), ("Punch_Jab", "LeftHand"), ("Jump_Land", "LeftHand")],
+)
+def test_an_action_between_two_walks_keeps_its_speed_and_reach(name, role):
+    alone = composing.cut(clip(name), body=person()).motion
+    joined = composing.join([walk(), clip(name), walk()], body=person())
+    first, second = (round(60 * seam["at_s"]) for seam in joined.figures["seams"])
+    shown = joined.motion.take(slice(first, second + 1))
+    assert peak_speed(shown, role) == pytest.approx(peak_speed(alone, role), rel=0.1)
+    reaches = [length(from_the_hips(motion, role)).max() for motion in (shown, alone)]
+    assert reaches[0] == pytest.approx(reaches[1], abs=0.04)
+
+
+def test_a_slow_action_is_not_cut_short():
+    joined = composing.join([walk(), clip("Sitting_Exit")], body=person())
+    assert joined.figures["seams"][0]["enters_s"] < 0.05
+
+
+def test_a_loop_on_the_spot_keeps_an_action_at_its_start():
+    punch = clip("Punch_Cross")
+    frames = np.minimum(np.arange(8, 240), len(punch) - 1)  # mid-swing, then a long wait
+    looped = composing.loop(punch.take(frames), body=person()).motion
+    assert peak_speed(looped, "RightHand") > 0.8 * peak_speed(punch, "RightHand")
+
+
+def test_a_layered_punch_keeps_its_strike():
+    punch = composing.cut(clip("Punch_Cross"), body=person()).motion
+    laid = layer(walk(), clip("Punch_Cross"), parts="upper", at=1.5, body=person()).motion
+
+    def elbow(motion):
+        return length(np.diff(paths(motion, "RightArm", "RightHand"), axis=1))[:, 0]
+
+    thrust = np.diff(elbow(punch))
+    assert np.diff(elbow(laid))[90 + thrust.argmax()] == pytest.approx(thrust.max(), rel=0.1)
