@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from manikin.biomech.force_columns import channels_of
 from manikin.core.errors import InputError
 from manikin.core.recording import Table
+from manikin.io.formats import read_recording, write_table
+from manikin.workflows.analysis import analyze
 from manikin.workflows.analysis.force_file import ForceFile
+from shared_data import case, data
 
 
 def table(stems):
@@ -68,3 +73,70 @@ def test_a_plates_export_may_have_a_row_of_units_and_only_level_centres(units, t
 def test_a_table_without_whole_reactions_is_refused(stems, cause):
     with pytest.raises(InputError, match=cause):
         channels_of(table(stems))
+
+
+def whole_walk():
+    return np.loadtxt(data("opensim/subject01_walk_grf.mot"), skiprows=7)
+
+
+@pytest.mark.parametrize("name", ["grf-lbf.csv", "grf-frame.csv", "grf-xyz.csv", "grf-blank.csv"])
+def test_saved_forces_are_those_of_the_whole_walk(name):
+    channels, whole = ForceFile.read(case(f"saved/{name}")).content, whole_walk()[:20]
+
+    assert_allclose(channels.forces[:, 0], whole[:, 1:4], atol=0.5 if "blank" in name else 1e-3)
+    assert_allclose(channels.points[:, 1], whole[:, 10:13], atol=1e-6)
+    assert_allclose(channels.torques[:, 1], whole[:, 16:19], atol=1e-6)
+    assert any("gap" in note for note in channels.notes) == ("blank" in name)
+
+
+def test_forces_are_found_among_coordinates_that_end_in_tx():
+    path = data("gait/odd-forces/subject01-forces-among-coordinates.mot")
+    channels, whole = ForceFile.read(path).content, whole_walk()
+
+    wanted = np.transpose([np.interp(channels.times, whole[:, 0], column) for column in whole.T])
+    assert channels.forces.shape == (73, 2, 3)
+    assert_allclose(channels.forces.reshape(73, 6), wanted[:, [1, 2, 3, 7, 8, 9]], atol=1)
+    assert_allclose(channels.torques.reshape(73, 6), wanted[:, 13:], atol=0.1)
+
+
+def test_columns_in_any_order_and_unit_are_gathered(tmp_path):
+    rows = "".join(f"0.7,{k},200,1500,1,0.1,3\n" for k in range(3))
+    head = "Fy (kN),Time (ms),COPz [mm],Ty (Nmm),Fx (N),COPx [m],Fz (N)\n"
+    (tmp_path / "plate.txt").write_text(head + rows)
+
+    channels = ForceFile.read(tmp_path / "plate.txt").content
+
+    assert_allclose(channels.times, [0, 0.001, 0.002])
+    assert_allclose(channels.forces[0, 0], [1, 700, 3])
+    assert_allclose(channels.points[0, 0] * channels.metres, [0.1, 0, 0.2])
+    assert_allclose(channels.torques[0, 0] * channels.newton_metres, [0, 1.5, 0])
+
+
+def test_forces_in_body_weights_are_refused():
+    with pytest.raises(InputError, match="not in a unit of force"):
+        channels_of(table("F?(BW) COP?"))
+
+
+def test_a_blank_is_a_gap_under_load_and_no_force_in_a_swing():
+    source = read_recording(data("opensim/subject01_walk_grf.mot")).content
+    values, times = source.values.copy(), source.times
+    values[values[:, 1] < 20, :6] = np.nan
+    peak = values[:, 7].argmax()
+    values[peak - 30 : peak + 30, 7] = np.nan
+
+    channels = channels_of(replace(source, values=values))
+
+    assert channels.gaps == ((), ((times[peak - 31], times[peak + 30]),))
+    assert_allclose(channels.forces[:, 0, 1], source.values[:, 1], atol=20)
+
+
+def test_moments_are_not_valid_in_a_gap_of_the_forces(tmp_path):
+    source = read_recording(data("opensim/subject01_walk_grf.mot")).content
+    source.values[(source.times > 1.0) & (source.times < 1.2)] = np.nan
+    write_table(tmp_path / "forces.csv", source)
+
+    walk = analyze(data("opensim/subject01_walk.trc"), forces=tmp_path / "forces.csv", mass=72.6)
+
+    assert not walk.valid[(walk.times > 1.0) & (walk.times < 1.2)].any()
+    assert walk.valid[(walk.times < 0.95) | (walk.times > 1.25)].all()
+    assert any("gap from 1.000 to 1.200 s" in note for note in walk.notes)

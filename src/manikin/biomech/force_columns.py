@@ -12,6 +12,7 @@ from manikin.core.arrays import Bools, Floats, length
 from manikin.core.errors import InputError
 from manikin.core.recording import Table
 from manikin.core.signals import runs
+from manikin.core.subjects import without_subject
 from manikin.io.headings import Heading
 
 # A kind's word, and the letter that may stand for it. The first kind that fits is taken.
@@ -78,7 +79,7 @@ def channels_of(table: Table) -> Channels:
         gathered, groups, ("force", "length", "moment")
     )
     forces *= newtons or 1.0
-    names = tuple(table.names[columns[0]] for columns in groups[0])
+    names = tuple(without_subject(table.names[columns[0]]) for columns in groups[0])
     gaps = tuple(
         _fill(name, times, forces[:, g], points[:, g], torques[:, g], notes)
         for g, name in enumerate(names)

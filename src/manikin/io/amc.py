@@ -12,6 +12,7 @@ from manikin.core.errors import InputError, blame
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording
 from manikin.io import asf, limits, numbers
+from manikin.io.clocks import by_frame_numbers
 from manikin.io.files import Source, find_beside, read_text
 from manikin.io.names import quoted
 
@@ -29,7 +30,8 @@ class _Track:
 
 def read(source: Source) -> Recording:
     """The motion, in metres if the ASF states its unit."""
-    tracks, count, header = _tracks(source.text)
+    tracks, numbered, header = _tracks(source.text)
+    count = len(numbered)
     path, notes = (source.skeleton, []) if source.skeleton else _find_skeleton(source)
     with blame(path):
         acclaim = asf.parse(read_text(path))
@@ -59,6 +61,8 @@ def read(source: Source) -> Recording:
                 channels["l"][:, None, None] * bone.direction
             )
     motion = Motion(skeleton, translations, rotations, rate)
+    motion, repairs = by_frame_numbers(motion, np.array([*numbered.values()]), [*numbered])
+    notes += repairs
     scaled = motion.transformed(scale=acclaim.metres_per_unit or 1.0)
     guess = not (source.rate or stated_rate)
     return Recording(
@@ -66,16 +70,16 @@ def read(source: Source) -> Recording:
     )
 
 
-def _tracks(text: str) -> tuple[dict[str, _Track], int, dict[str, str]]:
-    """Each bone's rows, the number of frames, and the keywords of the header."""
+def _tracks(text: str) -> tuple[dict[str, _Track], dict[int, float], dict[str, str]]:
+    """Each bone's rows, each frame's number by its line, and the keywords of the header."""
     tracks: dict[str, _Track] = {}
-    header, frame = {}, -1
+    header, numbered, frame = {}, {}, -1
     for line, row in enumerate(text.replace(";", " ").split("\n"), 1):
         name, *rest = row.split(None, 1) or ["#"]
         if name[0] == ":":
             header[name[1:].lower()] = "".join(rest).strip()
-        elif name.isdigit() and not rest:
-            frame += 1
+        elif name.isdecimal() and not rest:
+            numbered[line], frame = float(name), frame + 1
         elif name[0] != "#" and frame >= 0:
             track = tracks.get(name.lower()) or tracks.setdefault(name.lower(), _Track())
             track.frames.append(frame)
@@ -86,7 +90,7 @@ def _tracks(text: str) -> tuple[dict[str, _Track], int, dict[str, str]]:
     always = [track for track in tracks.values() if len(track.frames) >= frame > 0]
     if any(track.frames[-1] < frame for track in always):
         raise numbers.cut_short(text.count("\n") + 1)
-    return tracks, frame + 1, header
+    return tracks, numbered, header
 
 
 def _find_skeleton(source: Source) -> tuple[Path, list[str]]:

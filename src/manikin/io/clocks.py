@@ -1,16 +1,19 @@
 """A table's rows in the order of their frames and times, each once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from manikin.core.arrays import Floats, Ints
 from manikin.core.errors import InputError
+from manikin.core.motion import Motion
 from manikin.core.recording import Table
+from manikin.io import limits
+from manikin.io.columns import NumberRows, read_columns
 from manikin.io.headings import Heading
-from manikin.io.numbers import AGAIN, widened
-from manikin.io.tables import NumberRows, TextTable, line_list
+from manikin.io.numbers import AGAIN, rate_of_times, widened
+from manikin.io.tables import TextTable, line_list
 
 FRAME_NAMES = ("frame", "frames", "framenumber", "frameno", "framenr", "frameindex", "field")
 TIME_NAMES = ("time", "times", "timesec", "timeseconds", "t", "timestamp", "seconds", "zeit")
@@ -46,7 +49,7 @@ def read_samples(
 ) -> Samples:
     """These columns, by the clock in the columns `frame` and `time`, if any."""
     clock = [column for column in (frame, time) if column is not None]
-    found = table.numbers(sorted({*clock, *columns}), width=width)
+    found = read_columns(table, sorted({*clock, *columns}), width=width)
     return samples_of(table, found, columns, frame, time, longest_step)
 
 
@@ -68,7 +71,7 @@ def samples_of(
 def timed_table(table: TextTable, time: int) -> tuple[Table, list[str]]:
     """Every headed column of numbers against the column `time`, and notes."""
     headed = [c for c, heading in enumerate(table.headings) if heading.label and c != time]
-    found = table.numbers([time], headed) if headed else None
+    found = read_columns(table, [time], headed) if headed else None
     if found is None or len(found.columns) < 2:
         raise InputError(None, "there is no column of numbers beside the time", AGAIN)
     samples = samples_of(table, found, found.columns[1:], None, time)
@@ -101,6 +104,43 @@ def in_order(raw: Samples, heading: Heading | None, longest_step: float = LONGES
         times = times[rows] * _seconds_per_unit(times[rows], heading, longest_step, notes)
     unchanged = np.array_equal(rows, np.arange(len(lines)))
     return Samples(raw.values if unchanged else raw.values[rows], frames, times, lines[rows], notes)
+
+
+def places_in_time(frames: Floats | None, times: Floats | None, count: int) -> Ints:
+    """The frame of each row, from 0. Steady steps of any size mean that no frame is missing."""
+    clock = times if frames is None else frames
+    if clock is None or count < 3 or not (usual := np.median(steps := np.diff(clock))) > 0:
+        return np.arange(count)
+    skips = steps > 1.75 * usual
+    # Coarsely rounded times take a long step every few rows.
+    rounded = frames is None and skips.mean() > 0.1 and skips.sum() > 2 and rate_of_times(clock)
+    if rounded or (frames is not None and steps.min() < usual):
+        return np.arange(count)
+    strides = np.where(skips, np.round(steps / steps[~skips].mean()), 1)
+    limits.require_at_most(strides.sum(), limits.FRAMES, "frames")
+    return np.concatenate([[0], np.cumsum(strides)]).astype(int)
+
+
+def by_frame_numbers(
+    motion: Motion, frames: Floats, lines: Sequence[int]
+) -> tuple[Motion, list[str]]:
+    """Numbered poses in their order, each once, and with skipped ones interpolated."""
+    count = len(motion)
+    if (np.diff(frames) == 1).all():
+        return motion, []
+    poses = np.concatenate([motion.translations, motion.rotations], axis=-1).reshape(count, -1)
+    samples = in_order(Samples(poses, frames, None, np.array(lines), []), None)
+    poses = samples.values.reshape(len(samples.lines), -1, 7)
+    motion = replace(motion, translations=poses[..., :3], rotations=poses[..., 3:])
+    places = places_in_time(samples.frames, None, len(motion))
+    if not (skipped := places[-1] + 1 - len(places)):
+        return motion, samples.notes
+    if skipped > len(places):
+        line = int(samples.lines[np.diff(places).argmax() + 1])
+        raise InputError(None, f"the frame numbers skip {skipped:,} frames", _ONE_TAKE, line)
+    between = np.interp(np.arange(places[-1] + 1), places, np.arange(len(places)))
+    note = f"The frame numbers skip {skipped} frames: interpolated them."
+    return motion.at(between), [*samples.notes, note]
 
 
 def _ticking(clock: Floats | None) -> Floats | None:

@@ -1,6 +1,7 @@
 """Whether a comma or a point in a table's number marks its decimals or its thousands."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from manikin.io.names import quoted
 
 _OTHER = {".": ",", ",": "."}
 _GROUPED = {
-    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other} '’\u202f]\d{{3}})+(?:[{mark}]\d*)?")
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} '’])\d{{3}}(?:\1\d{{3}})*(?:[{mark}]\d*)?")
     for mark, other in _OTHER.items()
 }
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # 1,055 may be either
@@ -30,21 +31,23 @@ class Notation:
     def of(cls, rows: Iterable[Sequence[str]], separator: str | None) -> "Notation":
         """Judged by the cells of some rows."""
         counts: Counter[tuple[int, str]] = Counter()
-        hundreds = points = False
+        hundreds, points, doubtful = False, False, 0
         for cells in rows:
             for column, cell in enumerate(cells):
                 found = _DECIMAL.fullmatch(cell)
                 if found and cell.count(found[1]) == 1 and not _EITHER.fullmatch(cell):
                     counts[column, found[1]] += 1
+                doubtful += bool(_EITHER.fullmatch(cell))
                 hundreds |= len(cell) == 3 and cell.isdigit()
                 points |= "." in cell and bool(found)
         totals = Counter(mark for _, mark in counts.elements())
-        # Semicolons part the cells where the comma is taken.
-        unshown = "," if separator == ";" and not (hundreds or points) else None
+        # Semicolons part the cells where the comma is taken. Thousands come with hundreds.
+        unshown = "," if (separator == ";" or doubtful > 30) and not (hundreds or points) else None
         return cls(max(".,", key=totals.__getitem__) if totals else unshown, frozenset(counts))
 
     def value(self, cell: str, column: int, line: int) -> float | None:
         """None if the cell is no number."""
+        cell = unicodedata.normalize("NFKC", cell)  # full-width digits, and narrow spaces
         if negative := _ACCOUNTANTS.fullmatch(cell):
             cell = "-" + (negative[1] or negative[2])
         if either := _EITHER.fullmatch(cell):

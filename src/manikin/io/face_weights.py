@@ -11,6 +11,7 @@ from manikin.core.face import FACE_UNITS, face_unit
 from manikin.core.signals import interpolate
 from manikin.io import numbers
 from manikin.io.clocks import FRAME_NAMES, TIME_NAMES, Samples, in_order, read_samples
+from manikin.io.columns import read_columns
 from manikin.io.headings import Heading
 from manikin.io.names import quoted
 from manikin.io.sheet import Sheet
@@ -78,7 +79,7 @@ def _samples(table: TextTable, columns: list[int]) -> Samples:
     frame, time, code = table.find(*FRAME_NAMES), table.find(*TIME_NAMES), table.find("timecode")
     if time is not None or code is None:
         return read_samples(table, columns, frame, time, longest_step=_LONGEST_STEP)
-    found = table.numbers(columns)
+    found = read_columns(table, columns)
     times = _timecodes(table.sheet, found.rows, code)
     raw = Samples(numbers.widened(found.values), None, times, found.lines, table.notes)
     return in_order(raw, None, np.inf)

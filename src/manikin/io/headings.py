@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from manikin.core.axes import METRES_PER_UNIT
 from manikin.core.errors import InputError
+from manikin.core.subjects import without_subject
 from manikin.io.names import quoted, squashed
 
 _POUND = 4.4482216152605  # N
@@ -48,7 +49,7 @@ _SPELLINGS = {
 _SPELLED = re.compile("|".join(f"(?P<_{unit}>{words})" for unit, words in _SPELLINGS.items()))
 _ENDINGS = (
     re.compile(r"(.*?)[\s_]*[(\[](?:in )?([^()\[\]]+)[)\]]"),
-    re.compile(r"(.+?)(?: in)?[\s_/,]+([^\s_/,]+)"),
+    re.compile(r"(.+?)(?: in)?[\s_/,]+([^\s_/,()\[\]]+)"),
     re.compile(r"(.+)(°)"),
     re.compile(r"(.+[\s_.:][xyz]|[xyz])([cdm]?m|in|ft)", re.IGNORECASE),
 )
@@ -85,7 +86,7 @@ class Heading:
         """SI units in one of the column's. A unit of some other quantity is refused."""
         if self.unit and not self.measures(quantity):
             cause = (
-                f"the column {quoted(self.label.rpartition(':')[2])} is not in a unit of {quantity}"
+                f"the column {quoted(without_subject(self.label))} is not in a unit of {quantity}"
             )
             raise InputError(None, cause, f"Give it in {', '.join(list(_SCALES[quantity])[:3])}")
         return _SCALES[quantity].get(self.unit, unstated)

@@ -16,6 +16,7 @@ from manikin.core.motion import Motion
 from manikin.core.recording import Recording
 from manikin.core.skeleton import Skeleton
 from manikin.io import euler, limits, numbers, trees
+from manikin.io.clocks import by_frame_numbers
 from manikin.io.files import Source
 from manikin.io.gate import write_text
 from manikin.io.names import quoted, squashed, without
@@ -24,13 +25,14 @@ from manikin.kinematics.forward import forward, local_rotations
 
 _MILLIMETRES = 1000.0
 _OPENING = ("header", "segmentnameshierarchy", "baseposition")
-_FRAME_TITLE = re.compile(r"frame\W*\d+\W*", re.IGNORECASE)
+_FRAME_TITLE = re.compile(r"frame\W*(\d{1,12})\W*", re.IGNORECASE)
 
 
 @dataclass
 class _Section:
     rows: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    number: int = 0  # of an HTR2's frame
 
 
 def read(source: Source) -> Recording:
@@ -45,8 +47,10 @@ def read(source: Source) -> Recording:
     base = _base_pose(opening["baseposition"], names)
     if frames:
         values = _by_frame(frames, len(names), len(source.text))
+        numbered = np.array([frame.number for frame in frames], float)
+        lines = [frame.lines[0] for frame in frames]
     else:
-        values = _by_segment(sections, names)
+        values, numbered, lines = _by_segment(sections, names)
     stated = {key: numbers.optional_number(value) for key, value in header.items()}
     if "endoffile" not in opening and (stated.get("numframes") or 0) > len(values):
         raise numbers.cut_short()
@@ -61,6 +65,8 @@ def read(source: Source) -> Recording:
     rate = numbers.frame_rate(source.rate, stated.get("dataframerate"))
     bare = Skeleton(tuple(names[j] for j in order), sorted_parents, *np.zeros((2, len(names), 3)))
     motion = _folded(bare, base[order], values[:, order], header, rate)
+    motion, repairs = by_frame_numbers(motion, numbered, lines)
+    notes += repairs
     up = "+" + header.get("globalaxisofgravity", "").lower().lstrip("+-")
     motion = motion.transformed(scale=(metres or 1.0) * abs(factor or 1.0))
     return Recording(
@@ -76,8 +82,8 @@ def _sections(text: str) -> tuple[dict[str, _Section], list[_Section]]:
         row = raw.partition("#")[0].strip()
         if row.startswith("["):
             current = sections.setdefault(row[1:].partition("]")[0].strip(), _Section())
-        elif _FRAME_TITLE.fullmatch(row):
-            frames.append(current := _Section())
+        elif title := _FRAME_TITLE.fullmatch(row):
+            frames.append(current := _Section(number=int(title[1])))
         elif row:
             current.rows.append(row)
             current.lines.append(line)
@@ -108,19 +114,24 @@ def _base_pose(section: _Section, names: list[str]) -> Floats:
     return np.array([rows[name.lower()] for name in names])
 
 
-def _by_segment(sections: dict[str, _Section], names: list[str]) -> Floats:
-    """(T, J, 6) translations and angles."""
+def _by_segment(
+    sections: dict[str, _Section], names: list[str]
+) -> tuple[Floats, Floats, list[int]]:
+    """(T, J, 6) translations and angles, and each frame's number and a line of it."""
     anycase = {title.lower(): section for title, section in sections.items()}
     tracks: list[Floats] = []
     for name in names:
         section = sections.get(name) or anycase.get(name.lower(), _Section())
         width = 7 if section.rows and len(section.rows[0].split()) == 7 else 8  # SF may be absent
-        tracks.append(numbers.number_rows(section.rows, section.lines, width)[:, 1:7])
+        tracks.append(numbers.number_rows(section.rows, section.lines, width)[:, :7])
         if not 0 < len(tracks[-1]) == len(tracks[0]):
             cause = f"the file is truncated or damaged: frames of {quoted(name)} are missing"
             raise InputError(None, cause, AGAIN)
+        if len(odd := np.flatnonzero(tracks[-1][:, 0] != tracks[0][:, 0])):
+            cause = f"the frame numbers of {quoted(name)} are not those of the other segments"
+            raise InputError(None, cause, AGAIN, section.lines[odd[0]])
     limits.require_at_most(len(tracks[0]), limits.FRAMES, "frames")
-    return np.stack(tracks, axis=1)
+    return np.stack(tracks, axis=1)[..., 1:], tracks[0][:, 0], section.lines
 
 
 def _by_frame(frames: list[_Section], count: int, size: int) -> Floats:

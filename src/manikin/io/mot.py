@@ -1,7 +1,7 @@
 """OpenSim's tables: MOT and STO."""
 
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from manikin.io import numbers
 from manikin.io.clocks import TIME_NAMES, timed_table
 from manikin.io.files import Source
 from manikin.io.gate import write_text
+from manikin.io.headings import Heading
 from manikin.io.names import squashed
 from manikin.io.sheet import Sheet
 from manikin.io.tables import TextTable
@@ -27,9 +28,15 @@ def read(source: Source) -> Recording:
         )
     pairs = (row.partition("=") for row in sheet.rows[:end])
     header = {squashed(key): squashed(value) for key, _, value in pairs}
-    labels = sheet.cells(end + 1)
+    below = range(end + 1, min(end + 20, len(sheet)))
+    worded = list(takewhile(lambda row: not sheet.is_numeric(row), below))
+    timed = [r for r in worded if any(Heading.parse(w).key in TIME_NAMES for w in sheet.words(r))]
+    if not worded:
+        raise InputError(None, "no row of labels follows 'endheader'", numbers.AGAIN)
+    top = sheet.fullest(timed or worded)
+    labels = sheet.cells(top)
     labels = labels[0].split() if len(labels) == 1 else labels
-    text = TextTable(sheet, end + 1, labels=labels)
+    text = TextTable(sheet, top, labels=labels)
     table, notes = timed_table(text, text.find(*TIME_NAMES) or 0)
     unsaid = "yes" if "version" not in header and source.path.suffix.lower() == ".mot" else "no"
     in_degrees = header.get("indegrees", unsaid) in ("yes", "y", "true")

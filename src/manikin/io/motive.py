@@ -24,8 +24,9 @@ def read(source: Source) -> Recording:
     # The take's notes may hold separators and line breaks.
     pairs = [cell for row in range(top, typed) for cell in sheet.cells(row)]
     header, axes = dict(zip(map(squashed, pairs), pairs[1:], strict=False)), sheet.cells(bottom)
+    placed = (r for r in range(bottom - 1, typed, -1) if "position" in sheet.rows[r].lower())
     types, names, quantities = (
-        [*sheet.cells(row), *[""] * len(axes)] for row in (typed, typed + 1, bottom - 1)
+        [*sheet.cells(row), *[""] * len(axes)] for row in (typed, typed + 1, next(placed, top))
     )
     places = [c for c in xyz_columns(axes) if squashed(quantities[c]) == "position"]
     measured = [c for c in places if squashed(types[c]) == "marker"]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from manikin.core.arrays import Floats
 from manikin.core.axes import METRES_PER_UNIT
 from manikin.core.errors import InputError, MissingRateError
+from manikin.io.decimals import Notation
 from manikin.io.headings import unit_key
 from manikin.io.names import quoted
 
@@ -50,7 +51,7 @@ def number_rows(rows: Sequence[str], lines: Sequence[int], width: int) -> Floats
             values = np.loadtxt(rows, comments=None, ndmin=2)
             if values.shape == (len(rows), width) and np.abs(values).max() < LARGEST:
                 return values
-    parsed = []
+    split = []
     for row, line in zip(rows, lines, strict=True):
         words = row.replace(";", " ").split()
         if len(words) != width:
@@ -60,8 +61,19 @@ def number_rows(rows: Sequence[str], lines: Sequence[int], width: int) -> Floats
         if len(words) != width:
             cause = f"this row has {len(words)} values where {width} belong"
             raise InputError(None, cause, "Export the file again, or mend the row", line)
-        parsed.append(vector(words, width, line))
+        split.append(words)
+    # Programs write these rows, so a comma that nothing explains is a decimal one.
+    notation = Notation.of(split[:: len(split) // 60 + 1], ";")
+    parsed = [_row(words, notation, line) for words, line in zip(split, lines, strict=True)]
     return np.reshape(parsed, (len(rows), width))
+
+
+def _row(words: list[str], notation: Notation, line: int) -> list[float]:
+    if ("." if notation.mark == "," else ",") not in "".join(words):
+        return [number(word, line) for word in words]
+    values = (notation.value(word, column, line) for column, word in enumerate(words))
+    pairs = zip(values, words, strict=True)
+    return [number(word, line) if v is None or not abs(v) < LARGEST else v for v, word in pairs]
 
 
 def widened(values: NDArray[Any]) -> Floats:

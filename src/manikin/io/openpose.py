@@ -39,6 +39,9 @@ def _people(file: Path) -> list[Floats]:
             p.get("pose_keypoints_2d", p.get("pose_keypoints")) for p in json.loads(text)["people"]
         ]
         people = [np.array(numbers, float).reshape(-1, 3) for numbers in listed if numbers]
+    except json.JSONDecodeError as error:
+        cause = f"this is not OpenPose JSON ({error.msg}, at column {error.colno})"
+        raise InputError(file, cause, _REMEDY, error.lineno) from None
     except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError):
         cause = "this is not OpenPose JSON, with x, y and confidence in people[].pose_keypoints_2d"
         raise InputError(file, cause, "Export it again") from None

@@ -24,6 +24,7 @@ from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording, Table
 from manikin.core.skeleton import Skeleton
+from manikin.core.subjects import without_subject
 from manikin.io import numbers, qualisys, trees
 from manikin.io.clocks import FRAME_NAMES, TIME_NAMES, clock_columns, read_samples, timed_table
 from manikin.io.files import Source
@@ -35,7 +36,7 @@ from manikin.io.sheet import Sheet
 from manikin.io.tables import TextTable
 from manikin.kinematics.forward import forward
 
-_COORDINATE = re.compile(r"(.+)[_ .:]([xyz])|([xyz])[_ .:](.+)", re.IGNORECASE)
+_COORDINATE = re.compile(r"(.+)[_ .:]([xyz])|([xyz])(?:[_ .:]|(?=\d+$))(.+)", re.IGNORECASE)
 _QUATERNION = re.compile(r"(.+)[_ ]q([wxyz])", re.IGNORECASE)
 _FORCE = re.compile(r"force|torque|moment|grf|^[lr]?f\d?$", re.IGNORECASE)
 _NO_POINT = re.compile(r"force|torque|moment|(?<![a-z])(grf|cop|[lr]?[fmp]\d?)(?![a-z\d])", re.I)
@@ -57,7 +58,7 @@ def read(source: Source) -> Recording:
         return _table(table)
     for name, group in points:
         if None in group:
-            cause = f"{quoted(name.rpartition(':')[2])} has no {'xyz'[group.index(None)]} column"
+            cause = f"{quoted(without_subject(name))} has no {'xyz'[group.index(None)]} column"
             raise InputError(None, cause, "Give each marker x, y and z")
     names, columns = [name for name, _ in points], _flat(points)
     rotations = _rotation_columns(names, turns)
@@ -87,16 +88,19 @@ def _headed(sheet: Sheet) -> TextTable | None:
     """Under the fullest top row that names a clock or a coordinate."""
 
     def fullness(cells: list[str]) -> int:
-        headings = map(Heading.parse, cells)
-        named = any(h.key in (*FRAME_NAMES, *TIME_NAMES) or _coordinate(h.name) for h in headings)
-        words = sum(bool(cell) and numbers.optional_number(cell) is None for cell in cells)
-        return words if (named or xyz_columns(cells)) and words > 1 else 0
+        words = [cell for cell in cells if cell and numbers.optional_number(cell) is None]
+        clocks, headings = (*FRAME_NAMES, *TIME_NAMES), map(Heading.parse, words)
+        named = any(heading.key in clocks or _coordinate(heading.name) for heading in headings)
+        return len(words) if len(words) > 1 and (named or xyz_columns(words)) else 0
 
     top, cells = max(sheet.header(), key=lambda row: fullness(row[1]), default=(0, []))
     if not fullness(cells):
         return None
     above = sheet.cells(top - 1) + [""] * len(cells)
     starts = xyz_columns(cells)
+    if any(above[start].lower() in ("position", "rotation") for start in starts):
+        cause = "this Motive export lacks its first row, with the rate and the unit"
+        raise InputError(None, cause, "Export it again with headers")
     if starts and all(above[start] for start in starts):  # names stand over X, Y and Z
         cells = [cell or name for cell, name in zip(cells, above, strict=False)]
         for start in starts:
@@ -161,17 +165,19 @@ def _flat(groups: _Groups) -> list[int]:
 
 def _are_points(table: TextTable, points: _Groups, others: list[int], timed: bool) -> bool:
     """Whether it is a file of points, and not a table in which some labels end in x, y and z."""
-    if not points or not timed:
-        return bool(points)
+    whole = any(None not in group for _, group in points)
+    if not whole or not timed:
+        return whole
     headings = [table.headings[column] for column in _flat(points)]
     if any(heading.unit and not heading.measures("length") for heading in headings):
         return False
     names = [name for name, _ in points]
-    if all(map(_NO_POINT.search, names)) and any(map(_FORCE.search, names)):
+    forces = sum(bool(_FORCE.search(name)) for name in names)  # each with its point and torque
+    if all(map(_NO_POINT.search, names)) and 3 * forces >= len(names):
         return all(heading.measures("length") for heading in headings)
     own = tuple(map(str.lower, names))  # such as a point's confidence
     foreign = [c for c in others if not table.headings[c].name.lower().startswith(own)]
-    return len(foreign) <= max(len(points) // 2, 1) - (len(points) == 1)
+    return not foreign or (len(foreign) <= len(points) and len(points) > 1)
 
 
 def _rotation_columns(names: list[str], turns: _Groups) -> _Groups:

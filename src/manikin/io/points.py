@@ -15,11 +15,12 @@ from manikin.core.arrays import Bools, Floats, Ints
 from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.recording import Recording
+from manikin.core.signals import interpolate
 from manikin.io import limits
-from manikin.io.clocks import Samples
+from manikin.io.clocks import Samples, places_in_time
 from manikin.io.headings import Heading
 from manikin.io.names import unique
-from manikin.io.numbers import frame_rate, rate_of_times
+from manikin.io.numbers import frame_rate, rate_of_step, rate_of_times
 
 _CORTEX_GAP = 9_999_990.0  # it writes 9999999
 UNLABELLED = "Unlabeled_"
@@ -45,15 +46,18 @@ def marker_recording(
         cause = "the file holds only a model's outputs" if raw.names else "the file has no markers"
         raise InputError(None, cause, "Export the marker trajectories")
     markers = raw.select(np.flatnonzero(~computed))
-    size = np.abs(markers.positions).max(axis=-1, keepdims=True)
-    seen = (size > 0) & (size < _CORTEX_GAP)
-    positions = np.where(seen, markers.positions, np.nan) * (metres_per_unit or 1.0)
+    positions = _with_gaps(markers.positions) * (metres_per_unit or 1.0)
     outputs = raw.select(np.flatnonzero(computed)) if computed.any() else None
     if outputs is not None:
-        listed = ", ".join(name.rpartition(":")[2] for name in outputs.names[:3])
-        notes = [*notes, f"Left out {computed.sum()} points that a model computed ({listed}...)."]
+        notes = [*notes, f"Left out {computed.sum()} points that a model computed."]
     content = replace(markers, positions=positions)
     return Recording(content, format, metres_per_unit, notes=tuple(notes), model_outputs=outputs)
+
+
+def _with_gaps(positions: Floats) -> Floats:
+    """NaN for the zeros and nines that stand for a marker that was not seen."""
+    size = np.abs(positions).max(axis=-1, keepdims=True)
+    return np.where((size > 0) & (size < _CORTEX_GAP), positions, np.nan)
 
 
 def _computed(names: Sequence[str], declared: Collection[str]) -> Bools:
@@ -97,7 +101,7 @@ def markers_of_samples(
     filled = np.flatnonzero(np.isfinite(columns).any(axis=0))
     count = max(len(names), filled[-1] // 3 + 1 if len(filled) else 0)
     limits.require_room(len(columns), count, columns.size)
-    rows = _places_in_time(frames, times, len(columns))
+    rows = places_in_time(frames, times, len(columns))
     if rows[-1] >= len(rows):
         limits.require_room(rows[-1] + 1, count, columns.size)
         clock = "times" if frames is None else "frame numbers"
@@ -109,6 +113,9 @@ def markers_of_samples(
     if times is not None:
         times = np.interp(np.arange(len(positions)), rows, times)
         stated_rate = _agreed_rate(stated_rate, times, [] if rate else notes)
+        if not (rate or stated_rate) and len(times) > 2 and rate_of_times(times) is None:
+            positions, stated_rate = _resampled(positions, times, samples.lines, rows)
+            notes.append(f"The times are unevenly spaced: resampled at {stated_rate:g} Hz.")
     hz, first = frame_rate(rate, stated_rate), 1 if frames is None else int(frames[0])
     start = float(times[0] if times is not None and hz == stated_rate else (first - 1) / hz)
     labels = unique([*names, *[""] * (count - len(names))], UNLABELLED)
@@ -128,18 +135,18 @@ def in_one_unit(samples: Samples, headings: Sequence[Heading]) -> tuple[Samples,
     return replace(samples, values=np.where(marks_gap, np.nan, samples.values * factors)), metres
 
 
-def _places_in_time(frames: Floats | None, times: Floats | None, count: int) -> Ints:
-    """The frame of each row, from 0. Steady steps of any size mean that no frame is missing."""
-    clock = times if frames is None else frames
-    if clock is None or count < 3 or not (usual := np.median(steps := np.diff(clock))) > 0:
-        return np.arange(count)
-    skips = steps > 1.75 * usual
-    # Coarsely rounded times take a long step every few rows.
-    if (steps.min() < usual) if frames is not None else skips.mean() > 0.1:
-        return np.arange(count)
-    strides = np.where(skips, np.round(steps / steps[~skips].mean()), 1)
-    limits.require_at_most(strides.sum(), limits.FRAMES, "frames")
-    return np.concatenate([[0], np.cumsum(strides)]).astype(int)
+def _resampled(positions: Floats, times: Floats, lines: Ints, rows: Ints) -> tuple[Floats, float]:
+    """At the usual step of uneven times, and its rate."""
+    if len(twice := np.flatnonzero(np.diff(times[rows]) < 1e-6)):
+        cause = f"the time {times[rows[twice[0]]]:g} comes twice, with different values"
+        raise InputError(None, cause, "Remove one of the rows", int(lines[twice[0] + 1]))
+    step = float(np.median(np.diff(times)))
+    rate = rate_of_step(step, 0.01 * step)
+    limits.require_room(
+        count := int(np.ptp(times) * rate + 1.001), positions.shape[1], positions.size
+    )
+    points = _with_gaps(positions.reshape(len(positions), -1, 3))
+    return interpolate(times[0] + np.arange(count) / rate, times, points), rate
 
 
 def _agreed_rate(stated: float | None, times: Floats, notes: list[str]) -> float | None:

@@ -8,6 +8,7 @@ from manikin.core.errors import InputError
 from manikin.core.recording import Event, Recording
 from manikin.io import numbers
 from manikin.io.clocks import Samples, clock_columns, read_samples, samples_of
+from manikin.io.columns import read_columns
 from manikin.io.files import Source
 from manikin.io.names import quoted, squashed
 from manikin.io.points import in_one_unit, marker_recording, markers_of_samples
@@ -65,7 +66,7 @@ def _by_place(sheet: Sheet, first: int, count: int) -> Samples:
     """Frame and Time, which are both optional, then x, y and z of each marker."""
     table = TextTable(sheet, None, start=first)
     width = max(3 * count, table.widest(), 3)
-    found = table.numbers(range(3), range(3, width), width)
+    found = read_columns(table, range(3), range(3, width), width)
     clock = len(found.columns) % 3
     numbered = clock > 0 and not np.any(found.values[:, 0] % 1 > 0)
     if found.columns != list(range(len(found.columns))) or (clock == 2 and not numbered):

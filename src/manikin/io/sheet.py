@@ -71,6 +71,12 @@ class Sheet:
         """The first top row whose first cell is one of these squashed keywords."""
         return next((r for r, cells in self.header() if cells and squashed(cells[0]) in keys), None)
 
+    def fullest(self, rows: Sequence[int]) -> int:
+        """The first of these rows with the most cells filled, which a title does not have."""
+        return max(
+            rows, key=lambda row: 0 if self.is_comment(row) else sum(map(bool, self.cells(row)))
+        )
+
     def is_numeric(self, row: int) -> bool:
         """Whether a row's first cell is a number."""
         return bool(_STARTS_WITH_NUMBER.match(self.rows[row]))

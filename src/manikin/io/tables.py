@@ -1,50 +1,35 @@
 """The one reader of tables: which rows are data, and what their cells hold.
 
-A format says where its header is and which columns it wants. Rows of units, notes, totals and
-repeated headers are told from data here, and every row that is left out is named in a note.
+A format says where its header is, and takes `records` or `columns.read_columns`. Rows of units,
+notes, totals and repeated headers are told from data here. Every row left out is named in a note.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
-from manikin.core.arrays import Floats, Ints
 from manikin.core.errors import InputError
 from manikin.io import limits
 from manikin.io.decimals import Notation
 from manikin.io.headings import Heading, unit_key
 from manikin.io.names import quoted
-from manikin.io.numbers import AGAIN, LARGEST, cut_short
+from manikin.io.numbers import LARGEST, cut_short
 from manikin.io.sheet import PADDING, Sheet, spread
 
-_LARGEST_CELL = 1e19  # nanoseconds since 1970
-_BLOCK = 512  # rows that are tried in one go
 _GAP = re.compile(r"|[-–—]+|\.|\?|[-+]?nan.*|#?n/?a|null|none|-?1[.,]#\w+", re.IGNORECASE)
 _SUMS = "(?:grand |sub)?totals?|sum|summe|gesamt|somme|averages?"
 _STATISTICS = r"avg|means?|median|(?:min|max)(?:imum)?|sd|st\w*\.? ?dev\w*|std|mittelwert|moyenne"
 _TOTAL = re.compile(rf'[\s,;|"]*(?:{_SUMS})[:" ]*(?:[\t,;|]| [-\d])', re.IGNORECASE)
-_SUMMARY = re.compile(rf'[\s,;|"]*(?:{_STATISTICS})[:" ]*(?:[\t,;|]| [-\d])', re.IGNORECASE)
-_WITH_UNIT = re.compile(r"([-+]?[\d.,]+) ?([^\d\s.,:/-]{1,8})")
+_SUMMARY = re.compile(rf'[\s,;|"]*(?:{_SUMS}|{_STATISTICS})(?![^\W\d])', re.IGNORECASE)
+_DIGITS = re.compile(r"[-+(.,－]*\d")
+_TIMED = re.compile(r".*time.*|start|end")  # headings under which 1:05.5 is in seconds
+_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?(?:(\d\d?):)?(\d\d?):(\d\d(?:[.,]\d+)?)Z?")
+WITH_UNIT = re.compile(r"([-+]?[\d.,]+) ?([^\d\s.,:/-]{1,8})")
 _MEND = "Mend the row, or export the file again"
-
-
-@dataclass(frozen=True, eq=False)
-class NumberRows:
-    """N rows of data, in C chosen columns."""
-
-    rows: Ints  # (N,) of the sheet
-    lines: Ints  # (N,) of the file
-    columns: list[int]  # (C,)
-    values: Floats  # (N, C) NaN in gaps
-
-    def of(self, columns: Sequence[int]) -> Floats:
-        """(N, len(columns)), by the columns' places in the file."""
-        places = {column: place for place, column in enumerate(self.columns)}
-        return self.values[:, [places[column] for column in columns]]
 
 
 class TextTable:
@@ -60,19 +45,28 @@ class TextTable:
         stop: int | None = None,
     ) -> None:
         self.sheet, self._top = sheet, top
-        labels = ([] if top is None else sheet.cells(top)) if labels is None else labels
-        self.headings = [Heading.parse(label.removeprefix("'")) for label in labels]
         start = (0 if top is None else top + 1) if start is None else start
-        self._start = start + (top is not None and self._take_units(start))
+        labels = ([] if top is None else sheet.cells(top)) if labels is None else labels
+        if list(labels[:1]) == ["#"] and len(labels) > len(sheet.cells(start)):
+            labels = labels[1:]  # a header that is written as a comment
+        self.headings = [Heading.parse(label.removeprefix("'")) for label in labels]
+        self._start, self._unit_rows = start, set() if top is None else self._take_units(top, start)
+        while self._start in self._unit_rows:
+            self._start += 1
         self._stop = len(sheet) if stop is None else stop
         self._left_out: dict[str, list[int]] = {}
-        self._remarks: list[str] = []
+        self.remarks: list[str] = []
 
     @property
     def notes(self) -> list[str]:
         """What was left out. They quote no row, which might name a person."""
         rows = [f"Left out {line_list(n)}: {kind}." for kind, n in self._left_out.items()]
-        return rows + self._remarks
+        return rows + self.remarks
+
+    @cached_property
+    def data_rows(self) -> list[int]:
+        """The rows that may be numbers: no repeated header, total, mean or the like."""
+        return self._without(self._body, _SUMMARY, 2)
 
     def find(self, *keys: str) -> int | None:
         """The column of the first of these squashed names that is there."""
@@ -96,26 +90,29 @@ class TextTable:
         cells past the last heading.
         """
         found = []
-        for row in self._without(self._body, _SUMMARY, "totals") if numeric else self._body:
+        for row in self.data_rows if numeric else self._body:
             cells = self.sheet.cells(row)
             padded = cells + [""] * (len(self.headings) - len(cells))
-            digits = any(re.match(r"[-+(.,]*\d", padded[column]) for column in numeric)
+            digits = any(_DIGITS.match(padded[column]) for column in numeric)
             if self.sheet.is_comment(row):
-                self._leave_out(row, "a comment")
+                self.leave_out(row, "a comment")
             elif numeric and not digits:
-                self._note(row, cells)
+                self.take_as_note(row, cells)
             else:
-                self._require_no_more(row, [] if runs_on else cells, len(self.headings))
+                self.require_no_more(row, [] if runs_on else cells, len(self.headings))
                 found.append((self.sheet.lines[row], padded))
         return found
 
     def number(self, cell: str, column: int, line: int) -> float | None:
         """A cell's value in the table's notation: NaN for a gap, and None for text."""
-        value = self._notation.value(cell, column, line)
-        if value is None and column < len(self.headings) and (found := _WITH_UNIT.fullmatch(cell)):
-            unit = unit_key(found[2])
-            if unit and unit == self.headings[column].unit:
-                return self._notation.value(found[1], column, line)
+        value = self.notation.value(cell, column, line)
+        if value is None and column < len(self.headings):
+            heading = self.headings[column]
+            if (found := WITH_UNIT.fullmatch(cell)) and unit_key(found[2]) == heading.unit != "":
+                return self.notation.value(found[1], column, line)
+            if (found := _CLOCK.fullmatch(cell)) and _TIMED.fullmatch(heading.key):
+                hours, minutes, seconds = (float(x.replace(",", ".")) for x in found.groups("0"))
+                return (3600 * hours + 60 * minutes + seconds) / heading.scale("time")
         return np.nan if value is None and _GAP.fullmatch(cell) else value
 
     def required(self, cells: Sequence[str], column: int, line: int) -> float:
@@ -126,178 +123,106 @@ class TextTable:
             raise InputError(None, f"{name} is {quoted(cells[column])}, not a number", _MEND, line)
         return value
 
-    def numbers(
-        self, needed: Sequence[int], optional: Sequence[int] = (), width: int | None = None
-    ) -> NumberRows:
-        """The rows of data in these columns. An `optional` column of text is left out.
+    def _take_units(self, top: int, start: int) -> set[int]:
+        """Give the headings the units in a row above the data. Returns the rows of units."""
+        rows = list(takewhile(self._is_wordy, range(start, start + 4)))
+        if len(self.sheet.cells(top - 1)) == len(self.headings) > 2:
+            rows.insert(0, top - 1)
+        found = {row: units for row in rows if (units := self._units_in(row)) is not None}
+        for column, cell in (pair for units in found.values() for pair in units.items()):
+            heading = self.headings[column]
+            if heading.unit != unit_key(cell):
+                label = f"{heading.label} ({cell.strip('()[]')})"
+                self.headings[column] = Heading(label, heading.name, unit_key(cell))
+        return set(found)
 
-        `width` is the most cells that a row may have, if not one for each heading.
-        """
-        columns, width = [*needed, *optional], len(self.headings) if width is None else width
-        limits.require_at_most(len(columns), 8 * limits.NAMES, "columns")
-        rows = self._without(self._body, _SUMMARY, "totals")
-        limits.require_room(len(rows), min(len(columns) // 3, limits.NAMES), self.sheet.size)
-        values, widths = np.empty((len(rows), len(columns))), np.zeros(len(rows), int)
-        texts: dict[int, tuple[int, str]] = {}
-        for first in range(0, len(rows), _BLOCK):
-            block = rows[first : first + _BLOCK]
-            if (clean := self._clean_block(block, max(columns, default=0), width)) is not None:
-                values[first : first + _BLOCK] = clean[:, columns]
-                widths[first : first + _BLOCK] = clean.shape[1]
-                continue
-            for at, row in enumerate(block, first):
-                cells = self.sheet.split(row)
-                parsed = self._clean_row(row, cells, columns, width)
-                parsed = parsed or self._odd_row(row, columns, len(needed), width, texts)
-                if parsed:
-                    values[at], widths[at] = parsed, len(cells)
-        if not widths.any():
-            raise InputError(None, "the table has no rows of numbers", AGAIN)
-        kept = np.array(rows)[widths > 0]
-        values = values if widths.all() else values[widths > 0]
-        self._require_whole(kept, widths[widths > 0], max(needed, default=0) + 1)
-        values[np.abs(values) > _LARGEST_CELL] = np.nan
-        found = NumberRows(kept, np.array(self.sheet.lines)[kept], columns, values)
-        return self._without_text(found, texts)
+    def _is_wordy(self, row: int) -> bool:
+        return not any(_DIGITS.match(cell) for cell in self.sheet.cells(row))
 
-    def _take_units(self, row: int) -> bool:
-        """Give the headings the units in this row, if it is a row of units."""
+    def _units_in(self, row: int) -> dict[int, str] | None:
+        """By column; None unless this is a row of units."""
         cells = self.sheet.cells(row)
         if self.sheet.separator is None:  # blanks left no trace, and come first
             cells = [""] * (len(self.headings) - len(cells)) + cells
-        units = [unit_key(cell) for cell in cells]
-        others = [c for c, u in zip(cells, units, strict=True) if not (u or _GAP.fullmatch(c))]
-        if not any(units) or 2 * len(others) > sum(map(bool, units)):
-            return False
-        if any(re.match(r"[-+.]?\d", cell) for cell in others) or (others and len(cells) < 4):
-            return False
-        for column, (heading, unit) in enumerate(zip(self.headings, units, strict=False)):
-            if unit and heading.unit != unit:
-                label = f"{heading.label} ({cells[column].strip('()[]')})"
-                self.headings[column] = Heading(label, heading.name, unit)
-        return True
+        units = {k: cell for k, cell in enumerate(cells[: len(self.headings)]) if unit_key(cell)}
+        others = [c for k, c in enumerate(cells) if k not in units and not _GAP.fullmatch(c)]
+        if not units:
+            return {} if set(cells) - {""} == {"-"} else None
+        fits = not others or (len(cells) > 3 and 2 * len(others) <= len(units))
+        return units if fits and self._is_wordy(row) else None
 
     @cached_property
     def _body(self) -> list[int]:
         """The rows under the header, without its repeats and without totals."""
         limits.require_at_most(self._stop - self._start, limits.FRAMES + 1000, "rows")
-        rows, texts, top = list(range(self._start, self._stop)), self.sheet.rows, self._top
-        if top is not None:
-            header = [text.strip(PADDING) for text in texts[max(top - 200, 0) : self._start]]
-            above, repeats = min(top, 200), set()
-            for row in (row for row in rows if texts[row].strip(PADDING) == header[above]):
-                near = range(max(row - above, self._start), row + len(header) - above)
-                same = [
-                    r
-                    for r in near
-                    if r < self._stop and texts[r].strip(PADDING) == header[above + r - row]
-                ]
-                repeats.update(range(same[0], same[-1] + 1))
-            for row in sorted(repeats):
-                self._leave_out(row, "the header again")
-            rows = [row for row in rows if row not in repeats]
-        return self._without(rows, _TOTAL, "totals")
+        rows = [row for row in range(self._start, self._stop) if row not in self._unit_rows]
+        repeats = set() if self._top is None else self._repeats_of_header(self._top, rows)
+        for row in repeats:
+            self.leave_out(row, "the header again")
+        rows = [row for row in rows if row not in repeats]
+        return self._without(rows, _TOTAL, len(rows) - 1)
 
-    def _without(self, rows: list[int], label: re.Pattern[str], kind: str) -> list[int]:
-        labelled = {row for row in rows if label.match(self.sheet.rows[row])}
-        if len(labelled) == len(rows):  # a column of names, all of them Max
-            return rows
-        for row in sorted(labelled):
-            self._leave_out(row, kind)
-        return [row for row in rows if row not in labelled]
+    def _repeats_of_header(self, top: int, rows: list[int]) -> set[int]:
+        """Wherever the headings come again, the rows around them that the header has too."""
+        texts, repeats = self.sheet.rows, set()
+        header = {r: texts[r].strip(PADDING) for r in range(max(top - 200, 0), self._start)}
+        for shift in (row - top for row in rows if texts[row].strip(PADDING) == header[top]):
+            near = (r for r in header if self._start <= r + shift < self._stop)
+            same = [r for r in near if texts[r + shift].strip(PADDING) == header[r]]
+            for row in range(same[0], same[-1] + 1):
+                if self._words(row) != self._words(row + shift):  # a count of frames may differ
+                    raise self._another_table(row + shift)
+                repeats.add(row + shift)
+        return repeats
 
-    def _leave_out(self, row: int, kind: str) -> None:
+    def _words(self, row: int) -> list[str]:
+        return [word for word in self.sheet.words(row) if not _DIGITS.match(word)]
+
+    def _another_table(self, row: int) -> InputError:
+        cause = "another table starts here, under a different header"
+        return InputError(None, cause, "Keep one table in a file", self.sheet.lines[row])
+
+    def _without(self, rows: list[int], label: re.Pattern[str], most: int) -> list[int]:
+        """Without totals. A label on over `most` rows is a name, such as Max."""
+        found = {row: m[0].lower() for row in rows if (m := label.match(self.sheet.rows[row]))}
+        counts = Counter(found.values())
+        totals = {row for row, text in found.items() if counts[text] <= most}
+        for row in totals:
+            self.leave_out(row, "totals")
+        return [row for row in rows if row not in totals]
+
+    def leave_out(self, row: int, kind: str) -> None:
+        """Name this row in the notes."""
         self._left_out.setdefault(kind, []).append(self.sheet.lines[row])
 
     @cached_property
-    def _notation(self) -> Notation:
+    def notation(self) -> Notation:
+        """How it writes its numbers."""
         rows = (row for row in spread(self._body, 60) if not self.sheet.is_comment(row))
         return Notation.of(map(self.sheet.cells, rows), self.sheet.separator)
 
-    @cached_property
-    def _has_commas(self) -> bool:
-        """Whether the comma is the decimal sign, so that a point is not to be trusted."""
-        rows = (self.sheet.rows[row] for row in spread(self._body, 60))
-        mark = '"' if self.sheet.separator == "," else ","
-        return any(mark in text for text in rows) and self._notation.mark == ","
-
-    def _clean_block(self, rows: list[int], last: int, width: int) -> Floats | None:
-        """Rows that are all numbers, and all as wide."""
-        texts, mark = [self.sheet.rows[row].rstrip(PADDING) for row in rows], self.sheet.separator
-        if self._has_commas:
-            if mark == "," or any("." in text for text in texts):
-                return None
-            texts = [text.replace(",", ".") for text in texts]
-        with suppress(ValueError, TypeError):
-            block = np.loadtxt(texts, delimiter=mark, comments=None, ndmin=2)
-            if len(block) == len(rows) and last < block.shape[1] <= width:
-                return block
-        return None
-
-    def _clean_row(
-        self, row: int, cells: list[str], columns: list[int], width: int
-    ) -> list[float] | None:
-        """A row with only plain numbers and blanks in these columns."""
-        if "".join(cells[width:]).strip() or self.sheet.is_comment(row):
-            return None
-        padded = cells + [""] * (width - len(cells))
-        chosen = [padded[column] for column in columns]
-        if self._has_commas:
-            if "." in "".join(chosen):
-                return None
-            chosen = [cell.replace(",", ".") for cell in chosen]
-        with suppress(ValueError):
-            return [float(c) if c and c != " " else np.nan for c in chosen] if any(chosen) else None
-        return None
-
-    def _odd_row(
-        self,
-        row: int,
-        columns: list[int],
-        needed: int,
-        width: int,
-        texts: dict[int, tuple[int, str]],
-    ) -> list[float] | None:
-        """Any other row: None for a note. `texts` gets the optional columns' first text."""
-        sheet, line = self.sheet, self.sheet.lines[row]
-        if sheet.is_comment(row):
-            return self._leave_out(row, "a comment")
-        cells = sheet.cells(row)
-        chosen = [cells[column] if column < len(cells) else "" for column in columns]
-        values = [self.number(*pair, line) for pair in zip(chosen, columns, strict=True)]
-        words = [place for place, value in enumerate(values) if value is None]
-        count = sum(value is not None and value == value for value in values)
-        titled = bool(cells) and not sheet.is_numeric(row) and not cells[0].startswith("#")
-        wrong = bool(words) and words[0] < (needed or len(columns))
-        prose = sheet.separator in (None, " ") and len(words) > count
-        few = count < (len(columns) / 2 if titled and columns[0] == 0 else 1)
-        if (wrong and (few or prose)) or (not count and (words or (titled and not any(chosen)))):
-            return self._note(row, cells)
-        self._require_no_more(row, cells, width)
-        if words and words[0] < needed:
-            raise self._no_number(row, columns[words[0]], chosen[words[0]])
-        for place in words:
-            texts.setdefault(columns[place], (row, chosen[place]))
-        return [np.nan if value is None else value for value in values]
-
-    def _note(self, row: int, cells: list[str]) -> None:
+    def take_as_note(self, row: int, cells: list[str]) -> None:
         """Leave out a row of text, unless it changes the columns or is a frame of errors."""
         filled = [place for place, cell in enumerate(cells) if cell]
         if any(re.fullmatch(r"#[A-Z/0]+[!?]", cell) for cell in cells):
-            raise self._no_number(row, filled[0], cells[filled[0]])
+            raise self.no_number(row, filled[0], cells[filled[0]])
+        units = self._units_in(row) if len(filled) > 1 else None
+        if units and any(unit_key(cell) != self.headings[k].unit for k, cell in units.items()):
+            cause = "the units change here"
+            raise InputError(None, cause, "Keep one table in a file", self.sheet.lines[row])
         for above in range(max(self._start - 6, 0), self._start) if len(filled) > 2 else ():
             header = self.sheet.cells(above)
             if cells == header:
-                return self._leave_out(row, "the header again")
+                return self.leave_out(row, "the header again")
             shared = {cell.lower() for cell in cells if cell} & {cell.lower() for cell in header}
             alike = filled == [place for place, cell in enumerate(header) if cell]
             between = self._start < row < self._stop - 1 and above >= (self._top or 0) - 1
             if between and (2 * len(shared) > len(filled) or (alike and len(filled) > 5)):
-                cause = "another table starts here, under a different header"
-                raise InputError(None, cause, "Keep one table in a file", self.sheet.lines[row])
-        return self._leave_out(row, "a note")
+                raise self._another_table(row)
+        return self.leave_out(row, "a note")
 
-    def _no_number(self, row: int, column: int, cell: str) -> InputError:
+    def no_number(self, row: int, column: int, cell: str) -> InputError:
+        """The error for text where a number belongs."""
         line = self.sheet.lines[row]
         if row == len(self.sheet) - 1 and self.sheet.unfinished:
             return cut_short(line)
@@ -306,7 +231,7 @@ class TextTable:
             cause = f"this row does not begin with a number, but with {quoted(cell)}"
         return InputError(None, cause, _MEND, line)
 
-    def _require_no_more(self, row: int, cells: list[str], width: int) -> None:
+    def require_no_more(self, row: int, cells: list[str], width: int) -> None:
         """A remark may follow the last column, but no number."""
         if any(re.fullmatch(r"[-+]?[.,]?\d[-+.,\deE]*", cell) for cell in cells[width:]):
             cause = f"this row has {len(cells)} cells for {width} columns"
@@ -315,39 +240,10 @@ class TextTable:
                 remedy += ", and write numbers with a decimal point and no comma"
             raise InputError(None, cause, remedy, self.sheet.lines[row])
 
-    def _require_whole(self, rows: Ints, widths: Ints, least: int) -> None:
-        sheet, usual = self.sheet, widths[:-1].min() if len(rows) > 1 else least
-        if rows[-1] == len(sheet) - 1 and sheet.unfinished:
-            # Some programs end a row at its last value, so a short row alone proves nothing.
-            enough = min(usual, max(least, len(self.headings)))
-            ragged = len(set(widths[:-1].tolist())) > 1
-            if widths[-1] < enough and not (ragged and (enough - widths[-1]) % 3 == 0):
-                raise cut_short(sheet.lines[-1])
-        if sheet.separator is None and widths.min() < max(np.median(widths), least):
-            cause = "this row is short, and with spaces between values its gaps cannot be placed"
-            line = sheet.lines[rows[int(widths.argmin())]]
-            raise InputError(None, cause, "Save the file with tabs between the values", line)
-        short = widths < min(np.quantile(widths, 0.1), least)
-        if (short := short & ((least - widths) % 3 > 0)).any():
-            lines = line_list([sheet.lines[row] for row in rows[short]])
-            self._remarks.append(f"Cells are missing on {lines}: took them for gaps at the end.")
-
-    def _without_text(self, found: NumberRows, texts: dict[int, tuple[int, str]]) -> NumberRows:
-        """Text among a column's numbers is an error; a column of nothing else is a remark."""
-        for column, (row, cell) in texts.items():
-            with_unit = _WITH_UNIT.fullmatch(cell)
-            if np.isfinite(found.of([column])).any() or (with_unit and unit_key(with_unit[2])):
-                raise self._no_number(row, column, cell)
-        if not texts:
-            return found
-        self.note_unused(texts)
-        columns = [column for column in found.columns if column not in texts]
-        return replace(found, columns=columns, values=found.of(columns))
-
     def note_unused(self, columns: Collection[int]) -> None:
         """Say that these columns are left out."""
         if columns:
-            self._remarks.append(f"Left out {line_list((c + 1 for c in columns), 'column')}.")
+            self.remarks.append(f"Left out {line_list((c + 1 for c in columns), 'column')}.")
 
 
 def line_list(numbers: Iterable[int], noun: str = "line") -> str:

@@ -13,6 +13,7 @@ from manikin.core.markers import Markers
 from manikin.core.recording import Recording
 from manikin.io import numbers
 from manikin.io.clocks import Samples, clock_columns, samples_of
+from manikin.io.columns import read_columns
 from manikin.io.files import Source
 from manikin.io.gate import write_text
 from manikin.io.names import squashed, without
@@ -26,7 +27,7 @@ from manikin.io.points import (
 from manikin.io.sheet import Sheet
 from manikin.io.tables import TextTable
 
-_NAMES_ROW = re.compile(r"\W*frame\b|.{0,80}[\t,;]\W*frame ?#", re.IGNORECASE)
+_NAMES_ROW = re.compile(r'\W*frame\b|.*[\t,;][ "]*frame ?#', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,9 @@ def _layout(sheet: Sheet, top: int) -> _Layout:
     aligned = bool(starts) and starts[0] > 0 and starts[-1] < len(labels)
     aligned = aligned and all(labels[at] and not any(labels[at + 1 : at + 3]) for at in starts)
     plain = not aligned or starts == list(range(2, len(labels), 3))
+    if plain and not squashed(labels[0]).startswith("frame"):
+        cause = "the columns do not begin with Frame# and Time, and no row has X, Y and Z in turn"
+        raise InputError(None, cause, numbers.AGAIN, sheet.lines[top])
     if plain:
         names = _names(sheet, top, labels[2:])
         count = max(len(names), len(xyz_columns(sheet.words(top + 1))))
@@ -85,7 +89,7 @@ def _samples(table: TextTable, layout: _Layout) -> Samples:
     frame, time = (0, 1) if layout.plain else clock_columns(table)
     clock = [column for column in (frame, time) if column is not None]
     table.note_unused({c for c, label in enumerate(layout.labels) if label} - {*clock})
-    found = table.numbers([*clock, *columns], range(len(layout.labels), width), width)
+    found = read_columns(table, [*clock, *columns], range(len(layout.labels), width), width)
     spare = found.columns[len(clock) + len(columns) :]
     strays = np.isfinite(found.of(spare[::3])).any(axis=0).sum()
     if len(layout.names) <= 3 and len(spare) >= 3:

@@ -28,11 +28,12 @@ def read(source: Source) -> Recording:
     sheet = Sheet(source.text)
     blocks = _blocks(sheet)
     rows = blocks.get("trajectories", range(0))
-    heading = next((row for row in rows[2:20] if xyz_columns(sheet.cells(row))), None)
+    heading = next((row for row in rows[3:20] if xyz_columns(sheet.cells(row))), None)
     if heading is None:
         cause = "this Vicon export has no whole Trajectories block"
         raise InputError(None, cause, "Export it again with Trajectories ticked")
-    starts, labels = xyz_columns(sheet.cells(heading)), sheet.cells(heading - 1)
+    starts = xyz_columns(sheet.cells(heading))
+    labels = sheet.cells(sheet.fullest(range(heading - 1, rows.start + 1, -1)))
     names = ["".join(labels[column : column + 1]) for column in starts]
     if sheet.separator is None:
         names = labels  # blank cells left no trace
@@ -56,7 +57,7 @@ def _blocks(sheet: Sheet) -> dict[str, range]:
         rate_follows = row + 1 < len(sheet) and _RATE.fullmatch(" ".join(sheet.cells(row + 1)))
         headed = not any(map(sheet.is_numeric, range(row + 2, min(row + 4, len(sheet)))))
         name = known[1].lower() if known else "".join(cells)
-        if (known or (rate_follows and headed)) and name != titles.get(max(titles, default=0)):
+        if (known or (rate_follows and headed)) and name != next(reversed(titles.values()), None):
             if name == "trajectories" and name in titles.values():
                 cause = "a second Trajectories block starts here"
                 raise InputError(None, cause, "Keep one take in a file", sheet.lines[row])

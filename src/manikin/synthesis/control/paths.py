@@ -46,9 +46,8 @@ def read_path(path: FilePath, notes: list[str] | None = None) -> Floats:
 
 def _headed(sheet: Sheet) -> tuple[TextTable, list[int]] | None:
     """The table and each axis' column, if a header has x and another."""
-    for row, cells in sheet.header():
-        commented = cells[:1] == ["#"] and len(cells) > len(sheet.cells(row + 1))
-        table = TextTable(sheet, row, labels=cells[commented:])
+    for row, _ in sheet.header():
+        table = TextTable(sheet, row)
         axes = [_AXIS.fullmatch(heading.name) for heading in table.headings]
         named = {found[1].lower(): k for k, found in reversed(list(enumerate(axes))) if found}
         if "x" in named and len(named) > 1:

@@ -11,6 +11,7 @@ from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.markers import Markers
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
+from manikin.io.columns import read_columns
 from manikin.io.files import Source
 from manikin.io.formats import kinds_of
 from manikin.io.gate import write_text
@@ -105,7 +106,10 @@ def _tracks(source: Source, options: CaptureOptions) -> Exhibit:
     if (headed := _table(Sheet(source.text))) is None:
         raise InputError(None, "the table has no header", remedy)
     text, columns = headed
-    found, (time, _, x, z, heading) = text.numbers(columns), (text.headings[c] for c in columns)
+    found, (time, _, x, z, heading) = (
+        read_columns(text, columns),
+        (text.headings[c] for c in columns),
+    )
     radians = heading.scale("angle", unstated=np.pi / 180)
     rows = found.values * [time.scale("time"), 1, x.scale("length"), z.scale("length"), radians]
     if len(bad := found.lines[~(np.abs(rows) < 1e7).all(axis=1)]):
