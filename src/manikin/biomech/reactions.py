@@ -16,7 +16,7 @@ from manikin.kinematics.contacts import GRAVITY
 
 EARLY = 0.03  # s before a strike from which a foot may be loaded. By toe-off, the load is gone.
 BEARING = 0.025  # m; a part of the sole that is higher does not touch
-UNDER = 0.05  # m; if a quarter of a stance's load is further from it, the forces are misplaced
+UNDER = 0.05  # m; if 15% of a stance's load is further from it, the forces are misplaced
 LIGHT = 0.8  # a stance that carries less of the body than this, against the others, is partial
 WHOLE = 0.95  # from this share on, the load is all on the plate again
 LAG = 0.04  # s; loads that both start and stop further from their stances are on another clock
@@ -115,7 +115,7 @@ def assign(
         near = np.flatnonzero((spans[:, 0] < stance.off) & (spans[:, 1] > stance.strike))
         own = [loadings[k] for k in near if _bears(loadings[k], stance, times)]
         during = stance.rows(times), stance.side
-        astray = bool(alone[during] @ beside[during] > 0.25 * alone[during].sum())
+        astray = bool(alone[during] @ beside[during] > 0.15 * alone[during].sum())
         reason = _fault(stance, own, feet, times, recording)
         reason = reason or STRADDLING * (share < LIGHT) or MISPLACED * astray
         spills = [] if reason else _spills(stance, own, feet, times, borne[:, stance.side])
