@@ -156,7 +156,7 @@ def _fill(
     forces[_idle(times, forces)] = 0
     if np.isnan(forces).all(axis=0).any():
         raise InputError(None, f"a column of the force {name} is blank", "Export it again")
-    blank = np.isnan(forces).any(axis=1)
+    blank = np.isnan(length(forces))
     _interpolate(times, forces, np.ones(len(times), bool))
     loaded = length(forces) > CONTACT
     for part in points, torques:
@@ -181,7 +181,7 @@ def _fill(
 
 def _idle(times: Floats, forces: Floats) -> Bools:
     """(N,) where a blank force means that nothing is on the plate, as some programs write it."""
-    idle, loads = np.isnan(forces).all(axis=1), length(np.nan_to_num(forces))
+    idle, loads = np.isfinite(forces).sum(axis=1) == 0, length(np.nan_to_num(forces))
     for first, stop in runs(idle):
         beside = loads[max(first - 1, 0) : stop + 1].max()
         swing = times[stop - 1] - times[first] > 0.1 and beside <= _EDGE * loads.max()

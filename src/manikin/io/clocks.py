@@ -16,8 +16,10 @@ from manikin.io.numbers import AGAIN, rate_of_times, widened
 from manikin.io.tables import TextTable, line_list
 
 FRAME_NAMES = ("frame", "frames", "framenumber", "frameno", "framenr", "frameindex", "field")
-TIME_NAMES = ("time", "times", "timesec", "timeseconds", "t", "timestamp", "seconds", "zeit")
-TIME_NAMES += ("temps", "tiempo", "tempo", "tijd", "elapsedtime", "timems", "timestampms")
+TIME_NAMES = (
+    *("time", "times", "timesec", "timeseconds", "t", "timestamp", "seconds", "elapsedtime"),
+    *("timems", "timestampms", "zeit", "temps", "tiempo", "tempo", "tijd"),
+)
 LONGEST_STEP = 2.0  # s; a capture with longer steps counts in smaller units
 _ONE_TAKE = "Keep one take in a file, or mend the row"
 
@@ -130,8 +132,8 @@ def by_frame_numbers(
         return motion, []
     poses = np.concatenate([motion.translations, motion.rotations], axis=-1).reshape(count, -1)
     samples = in_order(Samples(poses, frames, None, np.array(lines), []), None)
-    poses = samples.values.reshape(len(samples.lines), -1, 7)
-    motion = replace(motion, translations=poses[..., :3], rotations=poses[..., 3:])
+    kept = samples.values.reshape(len(samples.lines), -1, 7)
+    motion = replace(motion, translations=kept[..., :3], rotations=kept[..., 3:])
     places = places_in_time(samples.frames, None, len(motion))
     if not (skipped := places[-1] + 1 - len(places)):
         return motion, samples.notes

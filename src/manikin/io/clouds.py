@@ -10,7 +10,7 @@ def seen_points(vertices: Floats, faces: Ints) -> tuple[Bools, Ints]:
 
     A blank vertex that a face uses is damage, and is kept for the caller to refuse.
     """
-    kept = np.isfinite(vertices).all(axis=1)
+    kept = np.asarray(np.isfinite(vertices).all(axis=1))
     if kept.all() or (faces.size and not 0 <= faces.min() <= faces.max() < len(kept)):
         return np.ones(len(kept), bool), faces
     kept[faces] = True

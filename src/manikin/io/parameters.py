@@ -57,7 +57,7 @@ def read_parameters(
 
 def _heading_row(sheet: Sheet, clips: Sequence[FilePath]) -> int:
     """The fullest row of words above the first clip. Titles and group names have fewer cells."""
-    fullness = {}
+    fullness: dict[int, int] = {}
     for row in range(min(len(sheet), 200)):
         cells = [cell for cell in sheet.cells(row) if cell]
         if fullness and any(_likeness(clip, cell) for clip in clips for cell in cells):

@@ -82,7 +82,8 @@ def gather(
     named = [*given, *(path for path in sidecars if os.path.realpath(path) in files)]
     for path in named:
         files.pop(os.path.realpath(path), None)
-    found, warnings = list(files.values()), []
+    found = list(files.values())
+    warnings: list[str] = []
     for path in *given, *sidecars:
         rows = sidecar.read_sidecar(path, warnings)
         found, missing = _labelled(found, rows, path, everywhere=path in given)

@@ -205,10 +205,10 @@ def _trail(
         return straight_trail(length, species.walk["step_width"], int(count or PRINTS)), []
     prints = read_footprints(path)
     if np.abs(prints.places).max() < FAR:
-        return prints, []
+        return prints, list(prints.notes)
     x, z = origin = prints.places[0].round()
     note = f"The trail is far from the origin, so the walk is measured from x {x:.0f}, z {z:.0f}."
-    return replace(prints, places=prints.places - origin), [note]
+    return replace(prints, places=prints.places - origin), [*prints.notes, note]
 
 
 def _solved(plan: _Plan) -> Walk:
