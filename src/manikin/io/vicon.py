@@ -26,7 +26,7 @@ _RATE = re.compile(r"\W*\d[\d.,]*(\W+Hz)?\W*", re.IGNORECASE)
 def read(source: Source) -> Recording:
     """The markers and events. Other blocks, such as Devices, are passed over."""
     sheet = Sheet(source.text)
-    blocks = _blocks(sheet)
+    blocks = blocks_of(sheet)
     rows = blocks.get("trajectories", range(0))
     heading = next((row for row in rows[3:20] if xyz_columns(sheet.cells(row))), None)
     if heading is None:
@@ -47,7 +47,7 @@ def read(source: Source) -> Recording:
     return replace(marker_recording(markers, "vicon", metres, notes), events=events)
 
 
-def _blocks(sheet: Sheet) -> dict[str, range]:
+def blocks_of(sheet: Sheet) -> dict[str, range]:
     """Each block's rows, from its title. A title that comes again at once continues its block."""
     titles: dict[int, str] = {}
     for row, text in enumerate(sheet.rows):
