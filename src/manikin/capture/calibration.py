@@ -14,7 +14,7 @@ from manikin.capture import figure
 from manikin.capture.figure import SEGMENT
 from manikin.capture.labels import Site
 from manikin.capture.model import MarkerModel, find_poses, median, site_arrays
-from manikin.core.arrays import UP, Bools, Floats, angle_between
+from manikin.core.arrays import UP, Bools, Floats, angle_between, length
 from manikin.core.threads import blocks, map_threads
 from manikin.kinematics.goals import Anchors, direction_goal, point_goal
 from manikin.kinematics.solver import linearise, segment_frames, solve
@@ -25,6 +25,7 @@ STATIC_WORTH = 2.5
 OUTLIERS = (0.3, 0.1, 0.05, 0.05, 0.05, 0.05, 0.05, 0.05)  # m, round by round
 # How near to level a segment is on average (SD), over the frames within the second angle of it.
 LEVEL_DEG = {"Hips": (8, 25), "Spine2": (10, 20), "Head": (5, 35)}
+SURE_SITE = 0.04  # m (SD); a site that is vaguer says only which segment its marker is on
 FLAT_DEG = 0.7
 STEEPEST_FLAT_DEG = 10.0  # a still foot whose heel seems higher than this is on tiptoe
 
@@ -45,11 +46,11 @@ def calibrate(sites: Sequence[Site], sample: Sample, scale: float) -> tuple[Mark
     model = replace(model, weights=np.ones(len(sites)))
     counts = np.where(sample.static, sample.static.sum(), (~sample.static).sum())
     worth = np.where(sample.static, STATIC_WORTH, WORTH) / counts
-    level = _level_goal(model, values, sample, worth, feet=False)
+    level = _level_goal(model, sites, values, sample, worth, feet=False)
     for number, outlier in enumerate(OUTLIERS):
         if number == 3:
             values = find_poses(model, sample.positions)
-            level = _level_goal(model, values, sample, worth, feet=True)
+            level = _level_goal(model, sites, values, sample, worth, feet=True)
         model, values = _step(model, sites, values, sample.positions, level, worth, outlier)
         goals = [*model.goals(sample.positions, outlier), level]
         values = solve(model.linkage, goals, values, tolerance=1e-3)
@@ -59,7 +60,12 @@ def calibrate(sites: Sequence[Site], sample: Sample, scale: float) -> tuple[Mark
 
 
 def _level_goal(
-    model: MarkerModel, values: Floats, sample: Sample, worth: Floats, feet: bool
+    model: MarkerModel,
+    sites: Sequence[Site],
+    values: Floats,
+    sample: Sample,
+    worth: Floats,
+    feet: bool,
 ) -> Anchors:
     """Weak pulls that say what level means for the trunk and head, and flat for the feet."""
     turns, _ = segment_frames(model.linkage, values)
@@ -69,6 +75,12 @@ def _level_goal(
         name: (standing & (tilts[:, SEGMENT[name]] < most), float(spread))
         for name, (spread, most) in LEVEL_DEG.items()
     }
+    # Markers at known sites show a head's tilt, and a take may well hold it bowed.
+    placed = [
+        s.offset[1:] for s in sites if s.joint == SEGMENT["Head"] and s.spread.max() < SURE_SITE
+    ]
+    if placed and length(np.ptp(placed, axis=0)) > 0.1:  # m apart, seen from the side
+        chosen["Head"] = chosen["Head"][0] & sample.static, chosen["Head"][1]
     for side, name in enumerate(("LeftFoot", "RightFoot") if feet else ()):
         still = sample.still[:, side] & (tilts[:, SEGMENT[name]] < 30)
         heel_up = -np.degrees(np.arcsin(turns[:, SEGMENT[name], 1, 2].clip(-1, 1)))
