@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from c3d_edits import edited_c3d
 from command_line import refuse, succeed
-from io_samples import saved
+from io_samples import VICON, saved
 from manikin.core.markers import Markers
 from manikin.io.c3d.parameters import Parameters, pack
 from manikin.io.c3d.plates import read_plates
@@ -185,3 +185,18 @@ def test_a_text_export_keeps_its_model_outputs_in_a_c3d(tmp_path):
     before, after = (read_recording(path).model_outputs for path in (source, tmp_path / "a.c3d"))
     assert after.names == before.names
     assert_allclose(after.positions, before.positions, atol=1e-3, rtol=1e-6)
+
+
+def test_vicons_devices_become_analog_channels(tmp_path):
+    rows = [f"{21 + k // 2},{k % 2},{k}.5,,{-k}" for k in range(6)]
+    text = VICON.replace("21,0,1.5,2.5,3.5\n", "\n".join([*rows, ""])).replace("\n1000", "\n200")
+    succeed("convert", saved(tmp_path, "a.csv", text), tmp_path / "a.c3d", "--skip", 1)
+    found = ezc3d.c3d(str(tmp_path / "a.c3d"))
+    analog = {key: entry.get("value") for key, entry in found["parameters"]["ANALOG"].items()}
+    assert_array_equal(found["data"]["analogs"][0].T, [[k + 0.5, 0, -k] for k in range(2, 6)])
+    assert (analog["LABELS"], analog["UNITS"], analog["RATE"]) == (
+        ["Fx", "Fy", "Fz"],
+        ["N"] * 3,
+        200,
+    )
+    assert analog["DESCRIPTIONS"] == ["Plate - Force"] * 3

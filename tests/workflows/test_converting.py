@@ -19,6 +19,7 @@ from manikin.core.motion import Motion
 from manikin.core.skeleton import Skeleton
 from manikin.core.standard import NAMES
 from manikin.edit.rig_names import unreal_names
+from manikin.io import ply
 from manikin.io.formats import (
     read_body,
     read_mesh,
@@ -276,3 +277,13 @@ def test_a_gltf_point_cloud_loses_only_its_rows_of_nan(tmp_path):
 def test_control_bones_are_not_declared_as_an_avatars_legs(tmp_path):
     assert "kaykit-rogue.glb" in refuse("convert", data(ROGUE), tmp_path / "a.vrm")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_ply_keeps_its_texture(tmp_path):
+    ply.write_mapped(tmp_path / "a.ply", samples.mesh())
+    succeed("convert", tmp_path / "a.ply", tmp_path / "b.ply")
+    found = read_mesh(tmp_path / "b.ply")
+    assert_array_equal(found.texture, samples.mesh().texture)
+    assert_allclose(found.uvs, samples.mesh().uvs, atol=1e-6)
+    theirs = trimesh.load(tmp_path / "b.ply", process=False)
+    assert_allclose(theirs.visual.uv[theirs.faces] * [1, -1] + [0, 1], found.uvs, atol=1e-6)

@@ -39,6 +39,16 @@ def plate_axes(corners: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
+class AnalogChannels:
+    """C signals, such as EMG, with S samples in each of the markers' T frames."""
+
+    labels: tuple[str, ...]  # (C,)
+    devices: tuple[str, ...]  # (C,)
+    units: tuple[str, ...]  # (C,)
+    samples: Floats  # (T, S, C)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Named columns over time, as in an OpenSim MOT or STO file."""
 

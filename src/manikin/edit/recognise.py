@@ -10,6 +10,7 @@ from manikin.core.errors import InputError
 from manikin.core.motion import Motion
 from manikin.core.skeleton import Skeleton
 from manikin.core.standard import SIDES
+from manikin.core.subjects import without_subject
 from manikin.edit import rig_geometry
 from manikin.edit.rig import LIMBS, REQUIRED, Rig, common_ancestor
 from manikin.edit.rig_names import named_rigs
@@ -115,7 +116,6 @@ def _on_all_fours(rig: Rig, positions: Floats) -> bool:
 
 
 def _refusal(skeleton: Skeleton, reason: str) -> InputError:
-    cause = (
-        f"the skeleton {skeleton.names[0]!r} ({len(skeleton)} joints) is not a humanoid: {reason}"
-    )
+    root = without_subject(skeleton.names[0])
+    cause = f"the skeleton {root!r} ({len(skeleton)} joints) is not a humanoid: {reason}"
     return NotHumanoidError(None, cause, "If it is one, name its joints with --map")

@@ -17,7 +17,7 @@ from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.markers import Markers
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
-from manikin.core.recording import Event, ForcePlate, Recording, Table
+from manikin.core.recording import AnalogChannels, Event, ForcePlate, Recording, Table
 from manikin.io import (
     amc,
     asf,
@@ -252,16 +252,17 @@ def write_markers(
     up: str = "+y",
     events: Sequence[Event] = (),
     plates: Sequence[ForcePlate] = (),
+    channels: AnalogChannels | None = None,
 ) -> None:
     """Write markers, given in metres, in their own axes. A unit without a name becomes mm.
 
-    Only C3D holds events and plates, and `up` as a hint to viewers.
+    Only C3D holds events, plates or else other `channels`, and `up` as a hint to viewers.
     """
     target = check_output(path, MARKER_OUTPUTS)
     metres = METRES_PER_UNIT.get(units_name(metres_per_unit), 0.001)
     with blame(path):
         if target.suffix.lower() == ".c3d":
-            c3d_write.write(target, markers, metres, parse_axis(up), events, plates)
+            c3d_write.write(target, markers, metres, parse_axis(up), events, plates, channels)
         else:
             _MARKER_TEXTS[target.suffix.lower()](target, markers, metres)
 

@@ -14,7 +14,7 @@ from manikin.core.mesh import Mesh
 from manikin.io import numbers, textures
 from manikin.io.clouds import seen_points
 from manikin.io.files import Source, find_beside
-from manikin.io.gate import write_bytes
+from manikin.io.gate import check_output, write_bytes
 from manikin.io.names import quoted
 from manikin.io.numbers import AGAIN
 from manikin.io.text import decode
@@ -173,15 +173,34 @@ def _layout(types: dict[str, list[np.dtype[Any]]], body: bytes, at: int) -> np.d
 
 def write(path: Path, mesh: Mesh) -> None:
     """Write binary PLY, with colour on the vertices."""
+    write_bytes(path, _encoded(mesh, None, []))
+
+
+def write_mapped(path: Path, mesh: Mesh) -> list[Path]:
+    """Write a texture too, as MeshLab does: as a PNG beside the file, which is returned."""
+    if mesh.texture is None:
+        write(path, mesh)
+        return []
+    picture = check_output(path.with_name(re.sub(r"[\s\\]", "_", path.stem) + ".png"))
+    write_bytes(picture, textures.encode_png(mesh.texture))
+    write_bytes(path, _encoded(mesh, mesh.uvs, [f"comment TextureFile {picture.name}"]))
+    return [picture]
+
+
+def _encoded(mesh: Mesh, uvs: Floats | None, comments: list[str]) -> bytes:
     colours = textures.vertex_colours(mesh)
-    lines = ["ply", "format binary_little_endian 1.0", f"element vertex {len(mesh.vertices)}"]
+    lines = ["ply", "format binary_little_endian 1.0", *comments]
+    lines += [f"element vertex {len(mesh.vertices)}"]
     lines += [f"property float {axis}" for axis in "xyz"]
     columns = [np.ascontiguousarray(mesh.vertices, "<f4").view(np.uint8)]
     if colours is not None:
         lines += [f"property uchar {name}" for name in ("red", "green", "blue")]
         columns.append(textures.to_bytes(colours))
     lines += [f"element face {len(mesh.faces)}", "property list uchar int vertex_indices"]
-    faces = np.zeros(len(mesh.faces), [("size", "u1"), ("corners", "<i4", 3)])
-    faces["size"], faces["corners"] = 3, mesh.faces
+    rows = [np.full((len(mesh.faces), 1), 3, np.uint8), mesh.faces.astype("<i4", order="C")]
+    if uvs is not None:
+        lines += ["property list uchar float texcoord"]
+        rows += [2 * rows[0], (uvs * [1, -1] + [0, 1]).reshape(-1, 6).astype("<f4", order="C")]
+    faces = np.hstack([row.view(np.uint8) for row in rows])
     header = "\n".join([*lines, "end_header\n"]).encode()
-    write_bytes(path, header + np.hstack(columns).tobytes() + faces.tobytes())
+    return header + np.hstack(columns).tobytes() + faces.tobytes()

@@ -15,8 +15,10 @@ from manikin.core.recording import Recording, Table
 from manikin.edit.recognise import NotHumanoidError, recognise
 from manikin.edit.rig import standard_rig
 from manikin.edit.target_rigs import naming_for
-from manikin.io import formats, obj
+from manikin.io import formats, obj, ply
+from manikin.io.files import Source
 from manikin.io.gate import check_output
+from manikin.io.vicon_devices import read_devices
 from manikin.kinematics.forward import forward
 from manikin.workflows.exporting import chosen_rig
 from manikin.workflows.loading import (
@@ -95,6 +97,8 @@ def _mesh(source: FilePath, output: Path, options: CaptureOptions) -> Conversion
         mesh = replace(mesh, vertices=parse_units(options.units or "m") * mesh.vertices @ turn.T)
     if output.suffix.lower() == ".obj":
         beside = obj.write_mapped(output, mesh)
+    elif output.suffix.lower() == ".ply" and formats.format_of(source) == "ply":
+        beside = ply.write_mapped(output, mesh)  # not every reader knows this convention
     else:
         formats.write_mesh(output, mesh)
     note = f"The texture is in {' and '.join(file.name for file in beside)}, beside it."
@@ -149,16 +153,20 @@ def _markers(
         notes = (*_but_omissions(recording), *notes)
     else:
         notes = (*recording.notes, *notes)
+    markers, channels = markers.cut(skip, len(markers)), None
+    if recording.format == "vicon" and suffix == ".c3d":
+        channels = read_devices(Source(Path(source)), markers)
     formats.write_markers(
         output,
-        markers.cut(skip, len(markers)),
+        markers,
         metres_per_unit=unit,
         up=options.up or recording.up or "+z",
         events=recording.events,
+        channels=channels,
     )
     if (recording.plates or recording.events) and suffix != ".c3d":
         notes += ("Only C3D holds force plates, other analog channels and events.",)
-    return Conversion("markers", len(markers) - skip, notes)
+    return Conversion("markers", len(markers), notes)
 
 
 def _but_omissions(recording: Recording) -> tuple[str, ...]:

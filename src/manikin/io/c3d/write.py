@@ -11,7 +11,7 @@ from manikin.core.arrays import Floats
 from manikin.core.axes import units_name
 from manikin.core.errors import InputError
 from manikin.core.markers import Markers
-from manikin.core.recording import Event, ForcePlate, plate_axes
+from manikin.core.recording import AnalogChannels, Event, ForcePlate, plate_axes
 from manikin.io.c3d.frames import WORD
 from manikin.io.c3d.parameters import BLOCK, SIGNATURE, Groups, Heading, Value, pack
 from manikin.io.gate import write_bytes
@@ -24,8 +24,12 @@ def write(
     up: str,
     events: Sequence[Event],
     plates: Sequence[ForcePlate],
+    channels: AnalogChannels | None = None,
 ) -> None:
-    """Write the positions in the axes given; `up` only tells viewers how to show them."""
+    """Write the positions in the axes given; `up` only tells viewers how to show them.
+
+    The analog channels are those of the plates, or else `channels`.
+    """
     count, rate, first = len(markers), markers.frame_rate, max(markers.first_frame, 0)
     shift = markers.start_time - (first - 1) / rate
     seen = markers.seen[..., None]
@@ -42,6 +46,9 @@ def write(
         "MANIKIN": {"VERSION": words(1), "CLOCK_SHIFT": floats(shift)},
     }
     analog = _analog(plates, count, rate, metres_per_unit)
+    if channels is not None and not plates:
+        groups["ANALOG"] = _analog_group(channels.labels, channels.devices, channels.units)
+        analog = channels.samples
     write_frames(path, groups, points, analog, rate, first, scale=scale)
 
 
@@ -136,14 +143,8 @@ def _plate_groups(plates: Sequence[ForcePlate], rate: float, metres: float) -> G
         frames = rate / plates[0].sample_rate
         zero = rows.start * frames + 1, rows.stop * frames
     labels = [f"{kind}{axis}{n + 1}" for n in range(count) for kind in "FM" for axis in "xyz"]
-    analog: dict[str, Value] = {
-        "GEN_SCALE": floats(1),
-        "SCALE": floats([1] * len(labels)),
-        "OFFSET": words([0] * len(labels)),
-        "LABELS": labels,
-        "DESCRIPTIONS": [""] * len(labels),
-        "UNITS": (["N"] * 3 + ["N" + units_name(metres)] * 3) * count,
-    }
+    units = (["N"] * 3 + ["N" + units_name(metres)] * 3) * count
+    analog = _analog_group(labels, [""] * len(labels), units)
     platform = {
         "USED": words(count),
         "TYPE": words([2] * count),
@@ -153,6 +154,19 @@ def _plate_groups(plates: Sequence[ForcePlate], rate: float, metres: float) -> G
         "CHANNEL": words(1 + np.arange(6 * count).reshape(count, 6)),
     }
     return {"ANALOG": analog, "FORCE_PLATFORM": platform}
+
+
+def _analog_group(
+    labels: Sequence[str], descriptions: Sequence[str], units: Sequence[str]
+) -> dict[str, Value]:
+    return {
+        "GEN_SCALE": floats(1),
+        "SCALE": floats([1] * len(labels)),
+        "OFFSET": words([0] * len(labels)),
+        "LABELS": list(labels),
+        "DESCRIPTIONS": list(descriptions),
+        "UNITS": list(units),
+    }
 
 
 def _event_group(events: Sequence[Event], shift: float) -> dict[str, Value]:
