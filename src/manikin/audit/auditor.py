@@ -6,7 +6,7 @@ import numpy as np
 
 from manikin.audit.fidelity import audit_duration, audit_fidelity
 from manikin.audit.findings import Quality
-from manikin.audit.movement import audit_movement
+from manikin.audit.movement import audit_movement, widest_jump
 from manikin.audit.skin import audit_skin, audit_surface
 from manikin.audit.specimen import Specimen, of_body, of_show, of_skeleton
 from manikin.audit.support import audit_support, slowest_slip
@@ -17,6 +17,7 @@ from manikin.edit.rig import Rig, standard_rig
 from manikin.io.gltf.playback import Show
 
 SUPPORT = ("sinking", "floating", "tilt", "skating")  # the kinds of fault against the floor
+TWITCH = 0.45  # m; good raw captures have smaller pops, which are mended as they are read
 
 
 def audit(
@@ -55,7 +56,17 @@ def audit(
         quality += audit_surface(skin, specimen)
     elif motion is not None and skin is not None:
         quality = audit_skin(skin, motion, specimen, original) + quality
-    return quality if motion is None else quality + audit_movement(motion, specimen, original)
+    if motion is None:
+        return quality
+    movement = audit_movement(motion, specimen, original)
+    if (
+        skin is None
+        and rig
+        and not movement.ok
+        and widest_jump(motion, rig) < TWITCH * specimen.size
+    ):
+        movement = movement.excusing(["pop"])
+    return quality + movement
 
 
 def audit_capture(motion: Motion, rig: Rig, *, copied: bool = False) -> Quality:

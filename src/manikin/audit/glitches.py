@@ -38,21 +38,23 @@ def bridged(
         anywhere[span] = True
 
     hips = motion.translations[:, motion.skeleton.chain(rig.carrier)].sum(axis=1)
-    for start, stop in _spans(away, motion.frame_rate, 0):
+    for start, stop in _spans(away, motion.frame_rate):
         if length(hips[stop] - hips[start]) < 0.5 * away[start:stop].max():
             bridge(list(range(len(motion.skeleton))), start, stop)  # a lost frame is wrong all over
     for role, steps in found.items():
         turns = motion.rotations[:, rig[role]]
-        for start, stop in _spans(steps, motion.frame_rate, 0.06 if steps_too else 0):
+        for start, stop in _spans(steps, motion.frame_rate):
             net = rot.angle(rot.multiply(rot.inverse(turns[start]), turns[stop]))
-            if steps_too or net < 0.5 * steps[start:stop].max():
+            if net < 0.5 * steps[start:stop].max():
                 bridge([rig[role]], start, stop)
+            elif steps_too:
+                margin = round(LONGEST_GLITCH / 2 * motion.frame_rate)
+                bridge([rig[role]], max(start - margin, 0), min(stop + margin, len(steps)))
     return replace(motion, translations=translations, rotations=rotations), len(runs(anywhere))
 
 
-def _spans(steps: Floats, rate: float, margin: float) -> Iterator[tuple[int, int]]:
-    """The sound frames before and after each cluster of steps, `margin` seconds farther out."""
+def _spans(steps: Floats, rate: float) -> Iterator[tuple[int, int]]:
+    """The sound frames before and after each cluster of steps."""
     for start, stop in runs(widened(steps, LONGEST_GLITCH / 2 * rate) > 0):
         first, last = start + np.flatnonzero(steps[start:stop])[[0, -1]]
-        extra = round(margin * rate)
-        yield max(int(first) - extra, 0), min(int(last) + 1 + extra, len(steps))
+        yield int(first), int(last) + 1

@@ -12,6 +12,7 @@ from manikin.core.arrays import Bools, Floats, dot, length
 from manikin.core.motion import Motion
 from manikin.core.standard import SIDES
 from manikin.edit.rig import LIMBS, Rig
+from manikin.kinematics.forward import forward
 
 POP = np.radians(30)  # in one frame, and several times more than in the frames around it
 FASTEST_TURN = np.radians(2400)  # a second; a pop that does not come back must be faster
@@ -30,6 +31,14 @@ def audit_movement(motion: Motion, specimen: Specimen, source: Specimen | None) 
     figures = {"spin_deg_s": float(np.degrees(_turns(motion.rotations[:, joints]).max()) * rate)}
     found = [_pop(motion, rig), _leap(motion, rig, specimen.size)]
     return Quality.of(found, figures) + _still_limbs(specimen, source)
+
+
+def widest_jump(motion: Motion, rig: Rig) -> float:
+    """m, the farthest that a pop moves any joint."""
+    steps = [*pops(motion, rig).values(), leaps(motion, rig, 1.0)]
+    frames, joints = np.flatnonzero(np.any(steps, axis=0)), list(rig.joints.values())
+    before, after = (forward(motion.take(frames + k)).positions[:, joints] for k in (0, 1))
+    return float(length(after - before).max(initial=0.0))
 
 
 def _watched(rig: Rig) -> dict[str, int]:

@@ -23,9 +23,9 @@ class Tolerance:
     slip: float
 
 
-ON_SKIN = Tolerance(touching=0.015, depth=0.06, gap=0.05, drift=0.09, slip=0.2)
+ON_SKIN = Tolerance(touching=0.015, depth=0.06, gap=0.05, drift=0.07, slip=0.2)
 # A capture's floor is seldom exactly at zero or level, and its joints wander over a still foot.
-ON_JOINTS = Tolerance(touching=0.04, depth=0.18, gap=0.14, drift=0.14, slip=0.5)
+ON_JOINTS = Tolerance(touching=0.04, depth=0.18, gap=0.14, drift=0.16, slip=0.5)
 SLOWEST_MOTION = 5  # times slower than life, at which a flight still counts as one
 GENTLEST_RAMP = 0.05  # 1 in 20; a gentler slope is a floor that drifts
 
@@ -37,7 +37,8 @@ def audit_support(specimen: Specimen) -> Quality:
     # A bare skeleton's soles are a guess, so they touch at their own usual height.
     level = 0.0 if specimen.skinned else float(np.quantile(clearance, 0.25))
     down = specimen.heights < level + bounds.touching * specimen.size
-    feet = specimen.slips[:, FEET][down[:, FEET]]
+    soles = specimen.heights[:, FEET] < level + bounds.touching * specimen.size / 3
+    feet = specimen.slips[:-1, FEET][soles[:-1] & soles[1:]]
     figures = {
         "sink_cm": 100 * max(-float(clearance.min()), 0.0),
         "skate_cm_s": 100 * float(np.quantile(feet, 0.75)) if len(feet) else 0.0,

@@ -56,7 +56,11 @@ def audit_rate(motion: Motion, rig: Rig) -> tuple[Finding, ...]:
     if not cues.basis or (doubt := cues.cost(stored) - TRUST_IN_A_STORED_RATE) < 0:
         return ()
     rates = {*COMMON_RATES, *(stored * factor for factor in (0.25, 0.5, 2, 4, 8))}
-    costs = {rate: cues.cost(rate) for rate in sorted(rates) if abs(np.log(rate / stored)) > 0.4}
+    costs = {
+        rate: cues.cost(rate)
+        for rate in sorted(rates)
+        if rate > 20 and abs(np.log(rate / stored)) > 0.4
+    }
     if costs[likely := min(costs, key=costs.__getitem__)] > min(doubt, 4):
         return ()
     pace = (

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from manikin.cli.app import Json, Output, app
+from manikin.cli.app import Force, Json, Output, app
 from manikin.cli.outcome import Outcome
 
 
@@ -23,6 +23,7 @@ def gait(
     fps: float = 60.0,
     angles: Path | None = None,
     report: Path | None = None,
+    force: Force = False,
     json: Json = False,
 ) -> Outcome:
     """Predict a walk from anatomy and footprints, with no capture.
@@ -60,6 +61,7 @@ def gait(
         fps=fps,
         angles=angles,
         report=report,
+        force=force,
     )
     first = result.runs[0]
     lines = [f"{run.name}: {_described(run.figures)}" for run in result.runs]
@@ -74,7 +76,7 @@ def gait(
         "versus": [{"name": run.name, **run.figures} for run in result.runs[1:]],
         "sweep": result.sweep,
     }
-    return Outcome("\n".join(lines), fields, result.notes, result.warnings)
+    return Outcome("\n".join(lines), fields, result.notes, result.warnings, quality=result.quality)
 
 
 def _described(figures: Mapping[str, Any]) -> str:

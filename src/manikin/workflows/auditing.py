@@ -24,7 +24,7 @@ from manikin.workflows.loading import capture_of, load_capture, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 from manikin.workflows.skeleton_captures import frame_motion
 
-MOST_FIGURES = 8  # of a crowd
+MOST_FIGURES = MOST_CLIPS = 8  # more are a crowd, or a character's whole repertoire
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def check(
     in_place: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Checked:
-    """Audit every clip of an animated file, or one of them `against` the capture that it shows.
+    """Audit an animated file, alone or `against` the capture that it shows.
 
     `options` are for reading that capture if it is given, and else for the file. With `in_place`,
     the travel was taken out on purpose.
@@ -59,7 +59,9 @@ def check(
             grounded, _ = on_the_ground(capture, staging)
         job = _Job(path, in_place, INFER_ALL, grounded.motion, grounded.belt_speed is not None)
         remarks = Quality(remarks=capture.remarks)
-    clips = _clips(path, job.options.clip, [options.clip, Path(against).stem] if against else [])
+    clips = _clips(
+        path, job.options.clip, [options.clip, Path(against).stem] if against else [], notes
+    )
     parts: dict[str, Quality] = {}
     with blame(path):
         for clip in track(clips, "Checking"):
@@ -72,14 +74,21 @@ def check(
     return Checked(worst_of(parts) + remarks, tuple(dict.fromkeys(notes)))
 
 
-def _clips(path: FilePath, wanted: str | None, likely: list[str | None]) -> list[str | None]:
-    """The one that is asked for, the one that goes with a capture, or else all."""
+def _clips(
+    path: FilePath, wanted: str | None, likely: list[str | None], notes: list[str]
+) -> list[str | None]:
+    """The one that is asked for, the one that goes with a capture, or else all of a few."""
     document = formats.read_document(path) if formats.format_of(path) == "gltf" else None
     if wanted or document is None:
         return [wanted]
     with blame(path):
-        names = choose_clip(document, None)[1]
-    return [next((name for name in likely if name in names), names[0])] if likely else [*names]
+        _, names, first_only = choose_clip(document, None)
+    if matching := [name for name in likely if name in names]:
+        return matching[:1]
+    if likely or len(names) > MOST_CLIPS:
+        notes += first_only
+        return [names[0]]
+    return [*names]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from manikin.core.markers import Markers
 from manikin.core.mesh import Mesh
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording
+from manikin.edit.bearing import Bearing
 from manikin.edit.compose.hands import fingers_from_markers
 from manikin.edit.pops import ease_pops, mend_flips
 from manikin.edit.puppet import stood_up
@@ -132,6 +133,8 @@ def capture_of(path: FilePath, recording: Recording, options: CaptureOptions) ->
     if options.rate or recording.rate_is_guess:
         return capture
     remarks = audit_rate(capture.motion, standard_rig(capture.motion.skeleton))
+    if not remarks or Bearing(capture.motion).afloat:  # a swimmer has no cadence to go by
+        return capture
     warnings = (*capture.warnings, *(remark.sentence for remark in remarks))
     return replace(capture, warnings=warnings, remarks=remarks)
 

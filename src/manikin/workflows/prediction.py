@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from manikin.audit.auditor import audit
+from manikin.audit.findings import Quality
 from manikin.core.arrays import Floats
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError, blame
 from manikin.core.motion import Motion
 from manikin.core.progress import step
 from manikin.core.recording import Table
+from manikin.edit.rig import standard_rig
 from manikin.io.formats import MOTION_OUTPUTS, TABLE_OUTPUTS, write_glb, write_motion, write_table
 from manikin.io.gate import check_output, write_text
 from manikin.io.names import quoted, unique
@@ -63,6 +66,7 @@ class GaitPrediction:
     sweep: tuple[Mapping[str, Any], ...]  # the figures at each step length, if asked for
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    quality: Quality  # of the first run
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +94,7 @@ def predict_gait(
     fps: float = 60.0,
     angles: FilePath | None = None,
     report: FilePath | None = None,
+    force: bool = False,
 ) -> GaitPrediction:
     """Find the cheapest way for a species to walk a trail. No recorded motion enters.
 
@@ -107,6 +112,7 @@ def predict_gait(
         fps: Frames a second.
         angles: A MOT, STO or CSV for the joint angles.
         report: An HTML page that compares the runs.
+        force: Write the walk even if the auditor finds it broken.
     """
     first = dict(zip(_SETTINGS, (species, footprints, speed, step_length, prints), strict=True))
     first |= _pairs(weights, tuple(TERMS))
@@ -123,7 +129,12 @@ def predict_gait(
         notes += [prefix + note for note in plan.notes]
         warnings += [prefix + warning for warning in _warnings(run.figures)]
     swept = _sweep(plans[0]) if sweep else ()
-    result = GaitPrediction(tuple(runs), swept, tuple(notes), tuple(warnings))
+    quality = audit(runs[0].motion, standard_rig(runs[0].body.skeleton), runs[0].body)
+    if output is not None:
+        quality.require_sound(footprints or output, force)
+    result = GaitPrediction(
+        tuple(runs), swept, tuple(notes), (*warnings, *quality.warnings), quality
+    )
     _write(result, output, angles, report)
     return result
 
