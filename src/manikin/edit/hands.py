@@ -33,7 +33,8 @@ def hand_contacts(
         palm = performer.positions[:, [JOINT[role], JOINT[role + "Middle1"]]] / size
         shoulder = performer.positions[:, JOINT[side + "Arm"]] / size
         speeds = _speeds(palm, rate).min(axis=1)
-        lowest = min(palm[..., 1].min(), poses.positions[:, puppet.rig[role], 1].min() / reach)
+        wrists = np.minimum(palm[:, 0, 1], poses.positions[:, puppet.rig[role], 1] / reach)
+        lowest = min(palm[..., 1].min(), wrists.min())
         if lowest > 0.4 and not without_short_runs(speeds < 0.15, 0.05 * rate).any():
             continue
         heights = touch(puppet.body, poses, skin_of(puppet, role, 6)).heights
@@ -45,7 +46,8 @@ def hand_contacts(
             span = slice(start, stop)
             roams, drifts = (float(length(np.ptp(at[span], 0))) for at in (shoulder, palm[:, 0]))
             if np.median(low[span]) < 0.06:
-                contacts.append(Contact(role, start, stop, 0.0))
+                if wrists[span].min() < 0.2:  # or else fingertips only brush the floor
+                    contacts.append(Contact(role, start, stop, 0.0))
             elif _leans(roams, drifts, (stop - start) / rate, bool(standing[span].any())):
                 contacts.append(Contact(role, start, stop, float(np.median(heights[span]))))
     return contacts

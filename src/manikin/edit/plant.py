@@ -28,6 +28,7 @@ FIRM = 1000.0  # the weight of what must hold
 HIPS_SMOOTHNESS = 0.012  # s², against the acceleration of the hips' shift
 END_SMOOTHNESS = 0.004
 SOFTEST_KNEE = np.radians(7)  # a locked knee has no length left to give
+ELBOW_STIFFNESS = 0.25  # against a knee's 1.5; a stiff arm shoves a grounded hand far aside
 CLEARANCE = 0.009  # m under a swinging foot
 JITTER_HZ = 10.0
 ROUNDS = 6
@@ -206,5 +207,7 @@ def _keep_length(fit: TimeFit, k: int, end: _End, shift: Floats, strain: Floats)
     fit.add(
         terms,
         end.limb.reach(flexion) - dot(along, span),
-        strain * 1.5 / (np.sin(flexion / 2) + 0.05),
+        strain
+        * (1.5 if end.role.endswith("Foot") else ELBOW_STIFFNESS)
+        / (np.sin(flexion / 2) + 0.05),
     )

@@ -8,8 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from manikin.core import rotations as rot
 from manikin.core.arrays import Bools, Floats, dot, length, unit
 from manikin.core.motion import Motion
-from manikin.core.signals import interpolate, runs, smooth
+from manikin.core.signals import interpolate, runs, smooth, velocity, widened
 from manikin.core.standard import JOINT, SIDES
+from manikin.edit.rig import LIMBS
+from manikin.kinematics.forward import forward
 
 SLOWEST_POP = np.radians(700)  # per second
 SMALLEST_POP = np.radians(5)
@@ -17,7 +19,13 @@ SMALLEST_POP = np.radians(5)
 FASTEST_EXTREMITY = np.radians(1250)
 EXTREMITIES = ("Hand", "Foot", "ToeBase", "Neck", "Head")
 SPREADS = (0.025, 0.05)  # s; what the first leaves, the second takes
+THROW = 7.0, 25.0  # m/s of a wrist or an ankle about its limb's root
 WIDEST_ANKLE = np.radians(85)  # of turn and roll together
+# The joints of a chain pop against each other while its end stays put, so they are eased together.
+_CHAINS = [
+    [JOINT["Hips"], JOINT["Spine"], *(JOINT[side + part] for side in SIDES for part in LIMBS[0])],
+    *([JOINT[side + part] for part in LIMBS[1]] for side in SIDES),
+]
 
 
 def mend_flips(motion: Motion) -> tuple[Motion, float]:
@@ -40,20 +48,40 @@ def mend_flips(motion: Motion) -> tuple[Motion, float]:
 def ease_pops(motion: Motion) -> tuple[Motion, int]:
     """The motion with each pop spread over a moment, and how many there were.
 
-    A pop is a turn several times faster than those around it, which a real throw or kick is not.
+    A pop is a turn several times faster than those around it, in a limb that is not throwing.
     """
     rate = motion.frame_rate
     if len(motion) < 8 or rate < 45:  # at lower rates a snappy move looks the same
         return motion, 0
-    rotations, anywhere = motion.rotations.copy(), np.zeros(len(motion), bool)
+    rotations, translations = motion.rotations.copy(), motion.translations.copy()
+    thrown, anywhere = _thrown(motion), np.zeros(len(motion), bool)
     for joint, name in enumerate(motion.skeleton.names):
+        extremity = name.endswith(EXTREMITIES)
+        together = [joint] if extremity else next((c for c in _CHAINS if joint in c), [joint])
         for spread in SPREADS:
-            pops = _pops(rotations[:, joint], rate, name.endswith(EXTREMITIES))
+            pops = _pops(rotations[:, joint], rate, extremity) & ~thrown[:, joint]
             if not pops.any():
                 break
-            rotations[:, joint] = _eased(rotations[:, joint], pops, spread * rate)
+            for j in together:
+                rotations[:, j] = unit(_eased(rot.continuous(rotations[:, j]), pops, spread * rate))
+            if (hips := JOINT["Hips"]) in together:
+                translations[:, hips] = _eased(translations[:, hips], pops, spread * rate)
             anywhere |= pops
-    return replace(motion, rotations=rotations), len(runs(anywhere))
+    return replace(motion, translations=translations, rotations=rotations), len(runs(anywhere))
+
+
+def _thrown(motion: Motion) -> Bools:
+    """(T, J) the joints of a limb while it throws or kicks."""
+    rate, thrown = motion.frame_rate, np.zeros(motion.rotations.shape[:2], bool)
+    limbs = [[JOINT[side + part] for part in limb] for side in SIDES for limb in LIMBS]
+    spans = np.diff(forward(motion).positions[:, np.array(limbs)[:, ::2]], axis=2)[:, :, 0]
+    # A median, which the pops themselves do not raise.
+    reach = round(0.03 * rate)
+    speeds = np.pad(length(velocity(spans, rate)), [(reach, reach), (0, 0)], mode="edge")
+    speeds = np.median(sliding_window_view(speeds, 2 * reach + 1, axis=0), axis=2)
+    fast = widened(((speeds > THROW[0]) & (speeds < THROW[1])).astype(float), reach) > 0
+    thrown[:, limbs] = fast[..., None]
+    return thrown
 
 
 def _pops(turns: Floats, rate: float, extremity: bool) -> Bools:
@@ -67,9 +95,9 @@ def _pops(turns: Floats, rate: float, extremity: bool) -> Bools:
     return np.r_[pops, False] | np.r_[False, pops]
 
 
-def _eased(turns: Floats, pops: Bools, sigma: float) -> Floats:
+def _eased(values: Floats, pops: Bools, sigma: float) -> Floats:
     margin = int(4 * sigma) + 1
     nearness = smooth(np.pad(pops, margin).astype(float), sigma)[margin:-margin]
-    padded = np.pad(rot.continuous(turns), [(margin, margin), (0, 0)], mode="edge")
-    eased = unit(smooth(padded, sigma)[margin:-margin])
-    return rot.slerp(turns, eased, np.minimum(3 * sigma * nearness, 1))
+    padded = np.pad(values, [(margin, margin), (0, 0)], mode="edge")
+    eased = smooth(padded, sigma)[margin:-margin]
+    return values + np.minimum(3 * sigma * nearness, 1)[:, None] * (eased - values)
