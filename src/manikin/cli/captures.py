@@ -164,9 +164,9 @@ def convert(
     """
     from manikin.workflows import converting
 
-    result = converting.convert(source, output, rig=rig, options=options)
+    result = converting.convert(source, output, rig=rig, force=force, options=options)
     fields = {"output": output, "kind": result.kind, "frames": result.frames}
-    return Outcome(f"Wrote {output}", fields, result.notes, result.warnings)
+    return Outcome(f"Wrote {output}", fields, result.notes, result.warnings, quality=result.quality)
 
 
 @app.command

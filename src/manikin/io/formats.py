@@ -197,7 +197,9 @@ def read_body(path: FilePath) -> Body | None:
         return character.read(source) if _format_of(source) == "gltf" else None
 
 
-def read_group(path: FilePath, clip: str | None = None) -> list[tuple[Body, Motion | None]]:
+def read_group(
+    path: FilePath, clip: str | None = None, most: int | None = None
+) -> list[tuple[Body, Motion | None]]:
     """Every rigged figure of a glTF file, each with its part in the clip if it has one."""
     animated = "capture" in kinds_of(path)
     group: list[tuple[Body, Motion | None]] = []
@@ -205,6 +207,8 @@ def read_group(path: FilePath, clip: str | None = None) -> list[tuple[Body, Moti
         while body := character.read(source := Source(Path(path), clip=clip, figure=len(group))):
             motion = animation.read(source).content if animated else None
             group.append((body, _part_of(body, motion) if isinstance(motion, Motion) else None))
+            if len(group) == most:
+                break
     return group
 
 

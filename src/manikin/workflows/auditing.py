@@ -1,4 +1,4 @@
-"""`check`: the auditor on any animated file."""
+"""The auditor on files and captures: `check`, and what is written without a body."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,7 +20,7 @@ from manikin.io import formats
 from manikin.io.gltf.animation import choose_clip
 from manikin.io.gltf.playback import Show
 from manikin.workflows.clips import Staging, on_the_ground
-from manikin.workflows.loading import capture_of, load_capture, open_recording
+from manikin.workflows.loading import Capture, capture_of, load_capture, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 from manikin.workflows.skeleton_captures import frame_motion
 
@@ -103,7 +103,7 @@ class _Job:
         """Of a file with a mesh, as a player shows it."""
         if formats.format_of(self.path) != "gltf":
             return
-        group = formats.read_group(self.path, clip)
+        group = formats.read_group(self.path, clip, MOST_FIGURES + 1)
         cast = [(body, motion, _rig(motion, body)) for body, motion in group if motion is not None]
         people = [member for member in cast if member[2] is not None]
         if len(group) > MOST_FIGURES:
@@ -157,6 +157,17 @@ def _rig(motion: Motion, body: Body | None) -> Rig | None:
         roles = body.foreign.roles if body and body.foreign else None
         return recognise(Motion.at_rest(motion.skeleton) if body else motion, roles)
     return None
+
+
+def sound_capture(capture: Capture, force: bool) -> tuple[Capture, Quality]:
+    """A solved or standardised capture that is fit to be written in its own place."""
+    from manikin.audit.repair import vetted_capture
+
+    motion, quality = vetted_capture(capture.motion)
+    quality.require_sound(capture.path, force)
+    notes, warnings = capture.notes + quality.notes, capture.warnings + quality.warnings
+    mended = replace(capture, motion=motion, notes=notes, warnings=warnings)
+    return mended, quality + Quality(remarks=capture.remarks)
 
 
 def as_recorded(recording: Recording, options: CaptureOptions) -> Quality:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from manikin.audit.findings import Quality
 from manikin.core import rotations as rot
 from manikin.core.axes import METRES_PER_UNIT, parse_axis, parse_units, units_name, upright
 from manikin.core.errors import FilePath, InputError, blame
@@ -20,6 +21,7 @@ from manikin.io.files import Source
 from manikin.io.gate import check_output
 from manikin.io.vicon_devices import read_devices
 from manikin.kinematics.forward import forward
+from manikin.workflows.auditing import as_recorded, sound_capture
 from manikin.workflows.exporting import chosen_rig
 from manikin.workflows.loading import (
     capture_of,
@@ -39,6 +41,7 @@ class Conversion:
     frames: int | None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    quality: Quality | None = None  # of a humanoid's motion; a plain copy has only remarks
 
 
 def convert(
@@ -46,6 +49,7 @@ def convert(
     output: FilePath,
     *,
     rig: TargetRig | None = None,
+    force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Conversion:
     """Write `source` in the format of `output`. Markers are solved if that holds only skeletons.
@@ -58,17 +62,17 @@ def convert(
     if suffix in {".glb", *formats.VRM_OUTPUTS}:
         document = formats.read_document(source)
     if document is not None and can_repack(document, output, rig):
-        frames, remarks = repack(source, document, output, rig, options)
+        frames, remarks, quality = repack(source, document, output, rig, options)
         skinned = any("skin" in node for node in document.all("nodes"))
         kind = "character" if skinned else "mesh" if frames is None else "motion"
-        return Conversion(kind, frames, *remarks)
+        return Conversion(kind, frames, *remarks, quality)
     if rig and (suffix == ".vrm" or "capture" not in kinds):
         if "character" in kinds:
             check_output(output, formats.CHARACTER_OUTPUTS)
         remedy = "Use `manikin animate`" if "capture" in kinds else "Rig it with `manikin body fit`"
         raise InputError(source, "this holds no rigged character to write", remedy)
     if rig:
-        return _named_motion(source, output, rig, options)
+        return _named_motion(source, output, rig, force, options)
     if "capture" not in kinds or ("mesh" in kinds and suffix in formats.MESH_OUTPUTS):
         return _mesh(source, check_output(output, formats.MESH_OUTPUTS), options)
     recording = open_recording(source, options)
@@ -85,9 +89,9 @@ def convert(
             return _motion(recording, Path(output), options)
         if suffix in formats.MARKER_OUTPUTS:
             return _markers(source, recording, Path(output), options)
-    capture = capture_of(source, recording, options)
+    capture, quality = sound_capture(capture_of(source, recording, options), force)
     formats.write_motion(output, capture.motion)
-    return Conversion("motion", len(capture.motion), capture.notes, capture.warnings)
+    return Conversion("motion", len(capture.motion), capture.notes, capture.warnings, quality)
 
 
 def _mesh(source: FilePath, output: Path, options: CaptureOptions) -> Conversion:
@@ -106,7 +110,7 @@ def _mesh(source: FilePath, output: Path, options: CaptureOptions) -> Conversion
 
 
 def _named_motion(
-    source: FilePath, output: FilePath, rig: TargetRig, options: CaptureOptions
+    source: FilePath, output: FilePath, rig: TargetRig, force: bool, options: CaptureOptions
 ) -> Conversion:
     """On the standard skeleton, whose tree and T-pose both rigs take as they are.
 
@@ -119,11 +123,11 @@ def _named_motion(
             motion, notes = _upright(recording, output, options)
             naming = naming_for(rig, recognise(motion, recording.roles), {})
         formats.write_named_motion(output, motion, naming)
-        return Conversion("motion", len(motion), notes)
-    capture = capture_of(source, recording, options)
+        return Conversion("motion", len(motion), notes, quality=as_recorded(recording, options))
+    capture, quality = sound_capture(capture_of(source, recording, options), force)
     naming = naming_for(rig, standard_rig(capture.motion.skeleton), {})
     formats.write_named_motion(output, capture.motion, naming)
-    return Conversion("motion", len(capture.motion), capture.notes, capture.warnings)
+    return Conversion("motion", len(capture.motion), capture.notes, capture.warnings, quality)
 
 
 def _is_unreal(recording: Recording) -> bool:
@@ -194,8 +198,13 @@ def _motion(recording: Recording, output: Path, options: CaptureOptions) -> Conv
     motion, notes = _upright(recording, output, options)
     if output.suffix.lower() in formats.MOTION_OUTPUTS:
         formats.write_motion(output, motion)
-        return Conversion("motion", len(motion), notes)
+        return Conversion("motion", len(motion), notes, quality=as_recorded(recording, options))
     formats.write_markers(
         output, Markers(motion.skeleton.names, forward(motion).positions, motion.frame_rate)
     )
-    return Conversion("markers", len(motion), (*notes, "The markers are the joints' positions."))
+    return Conversion(
+        "markers",
+        len(motion),
+        (*notes, "The markers are the joints' positions."),
+        quality=as_recorded(recording, options),
+    )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from manikin.audit.findings import Quality
 from manikin.core import rotations as rot
 from manikin.core.arrays import Floats
 from manikin.core.axes import parse_axis, parse_units, upright
@@ -20,6 +21,7 @@ from manikin.io.gltf import character, vrm
 from manikin.io.gltf.document import Document, distrusting
 from manikin.io.gltf.repack import repacked
 from manikin.io.gltf.write import Storage
+from manikin.workflows.auditing import as_recorded
 from manikin.workflows.exporting import naming_notes, naming_of
 from manikin.workflows.loading import body_of, open_recording
 from manikin.workflows.options import CaptureOptions, TargetRig
@@ -45,7 +47,7 @@ def repack(
     output: FilePath,
     rig: TargetRig | None,
     options: CaptureOptions,
-) -> tuple[int | None, Remarks]:
+) -> tuple[int | None, Remarks, Quality | None]:
     """Write the source's `document`. Gives the frames of the clip that the options apply to."""
     with blame(source), distrusting():
         recording = _clip_of(source, document, options)
@@ -63,7 +65,11 @@ def repack(
             write_bytes(output, builder.glb())
         else:
             notes += _write_named(source, Document(builder.glb()), output, rig)
-    return frames and frames - skip, (notes, colour_warnings(builder.lost))
+    return (
+        frames and frames - skip,
+        (notes, colour_warnings(builder.lost)),
+        recording and as_recorded(recording, options),
+    )
 
 
 def _clip_of(source: FilePath, document: Document, options: CaptureOptions) -> Recording | None:

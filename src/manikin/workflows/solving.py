@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from manikin.audit.findings import Quality
-from manikin.audit.repair import vetted_capture
 from manikin.core.errors import FilePath, InputError
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.io.formats import MARKER_OUTPUTS, MOTION_OUTPUTS, write_markers, write_motion
 from manikin.io.gate import check_output
+from manikin.workflows.auditing import sound_capture
 from manikin.workflows.loading import capture_of, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 
@@ -46,23 +46,23 @@ def solve(
     recording = open_recording(markers, options)
     if isinstance(recording.content, Motion):
         raise InputError(markers, "this is a skeleton's motion already", "Use animate or convert")
-    capture = capture_of(markers, recording, options)
+    capture, quality = sound_capture(
+        capture_of(markers, recording, options), force or output is None
+    )
     solution = capture.solution
     assert solution is not None
-    motion, quality = vetted_capture(capture.motion)
     if output is not None:
-        quality.require_sound(markers, force)
-        write_motion(output, motion)
+        write_motion(output, capture.motion)
     for path, points in (fitted, solution.fitted), (virtual, solution.virtual):
         if path is not None:
             write_markers(path, points, metres_per_unit=capture.metres_per_unit, up=solution.up)
     return Solution(
-        motion,
+        capture.motion,
         solution.fitted,
         solution.virtual,
         solution.rms,
         capture.inferred,
-        capture.notes + quality.notes,
-        capture.warnings + quality.warnings,
-        quality + Quality(remarks=capture.remarks),
+        capture.notes,
+        capture.warnings,
+        quality,
     )
