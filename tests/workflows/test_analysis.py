@@ -29,6 +29,17 @@ def assert_same_moments(found, expected, tolerance=0.01):
         assert_allclose(found.moments[column], expected.moments[column], atol=tolerance)
 
 
+@pytest.mark.parametrize("lag", [0.06, -0.06])
+def test_forces_on_another_clock_give_no_moments(tmp_path, lag):
+    """They would put the knee's peak a third too high."""
+    table = read_recording(data("opensim/subject01_walk_grf.mot")).content
+    write_table(tmp_path / "late.mot", replace(table, times=table.times + lag))
+    found = analyze(data("opensim/subject01_walk.trc"), tmp_path, forces=tmp_path / "late.mot")
+    assert not found.valid.any() and np.isnan(found.moments["knee_angle_r_moment"]).all()
+    stated = re.search(r"come (\S+) s (after|before)", " ".join(found.warnings))
+    assert float(stated[1]) * (1 if stated[2] == "after" else -1) == pytest.approx(lag, abs=0.015)
+
+
 def reasons(analysis, side):
     return [fault.reason for fault in analysis.reactions.faults if fault.side == side]
 

@@ -118,3 +118,9 @@ def test_terms_that_are_switched_on_fall_and_the_report_shows_both_runs(tmp_path
 def test_absurd_requests_are_refused_before_any_work(tmp_path, flags, complaint):
     assert complaint in refuse("gait", *flags.split(), "-o", tmp_path / "walk.glb")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_mirrored_trail_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("side,x,z\nleft,-0.05,0\nright,0.05,0.6\nleft,-0.05,1.2\n")
+    error = refuse("gait", "--footprints", tmp_path / "a.csv", "-o", tmp_path / "walk.glb")
+    assert "10 cm right of the right ones" in error

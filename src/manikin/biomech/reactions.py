@@ -23,7 +23,7 @@ LAG = 0.04  # s; loads that both start and stop further from their stances are o
 LONGEST_STEP = 2.0  # s; in a longer stance, a foot may rest on its plate without load
 
 OFF, STRADDLING, SHARED = "off the plates", "over a plate's edge", "sharing a plate"
-MISPLACED = "beside its centre of pressure"
+MISPLACED, OUT_OF_STEP = "beside its centre of pressure", "out of step with its load"
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,9 @@ def assign(
         if reason and recording[during[0]].any():
             faults.append(Fault(stance.side, stance.strike - EARLY, stance.off, reason))
     warning = f"Left out loads that are under neither foot, on {', '.join(strays)}."
-    warnings = [warning] * bool(strays) + _clock_warnings(lags)
+    if clocks := _clock_warnings(lags):  # neither the loads' moments nor their events hold
+        faults, timed = [Fault(k, times[0], times[-1], OUT_OF_STEP) for k in (0, 1)], list(stances)
+    warnings = [warning] * bool(strays) + clocks
     return replace(with_faults(wrench, heights, faults, times), normals=normals), timed, warnings
 
 
@@ -140,7 +142,7 @@ def _clock_warnings(lags: Sequence[tuple[float, float]]) -> list[str]:
         return []
     return [
         f"The forces come {abs(start + stop) / 2:.2f} s {'after' if start > 0 else 'before'} the "
-        "feet's contacts, so no moment can be trusted: put forces and markers on one clock."
+        "feet's contacts, so no moment is given: put forces and markers on one clock."
     ]
 
 

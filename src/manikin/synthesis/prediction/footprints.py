@@ -14,6 +14,7 @@ from manikin.io.tables import TextTable
 
 LAETOLI = Path(__file__).with_name("laetoli.csv")
 FEWEST, MOST = 3, 200
+MOST_CROSSING = 0.05  # m; a gait may cross over a little, but beyond this the legs would collide
 _SIGNS = {"l": 1.0, "left": 1.0, "r": -1.0, "right": -1.0}
 _COLUMNS = {
     "side": ("side", "foot"),
@@ -83,7 +84,12 @@ def read_footprints(path: FilePath) -> Footprints:
             if heading is not None and cells[heading]:
                 radians = table.headings[heading].scale("angle", unstated=np.pi / 180)
                 headings[at] = radians * table.required(cells, heading, line)
-    return Footprints(sides, places, headings, tuple(table.notes))
+    prints = Footprints(sides, places, headings, tuple(table.notes))
+    if prints.step_length > 0 and prints.step_width < -MOST_CROSSING:
+        cause = f"the left prints lie {-100 * prints.step_width:.0f} cm right of the right ones"
+        remedy = "Exchange the sides, or negate x if the map is mirrored: going to +z, left is +x"
+        raise InputError(path, cause, remedy)
+    return prints
 
 
 def _table(sheet: Sheet) -> tuple[TextTable, list[int], int | None]:
