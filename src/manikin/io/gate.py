@@ -16,7 +16,6 @@ from pathlib import Path
 from manikin.core.errors import FilePath, InputError
 from manikin.core.interrupts import on_failure
 from manikin.io import jobs, ledger
-from manikin.io.jobs import claim_input  # noqa: F401
 
 SCRATCH = re.compile(r"\.[0-9a-f]{12}\.part(\.\w+)?|\.part-\w{8}")  # files and folders
 
@@ -184,16 +183,3 @@ def _writing(path: FilePath) -> Iterator[None]:
     except OSError as error:
         cause = f"the file cannot be written ({error.strerror or error})"
         raise InputError(path, cause, "Check the folder's permissions and free space") from None
-
-
-def require_distinct(outputs: Iterable[FilePath], inputs: Iterable[FilePath]) -> None:
-    """Refuse to write over an input, or to write one file twice."""
-    taken = {os.path.realpath(path) for path in inputs}
-    for output in outputs:
-        if os.path.realpath(output) in taken:
-            raise _already_used(output)
-        taken.add(os.path.realpath(output))
-
-
-def _already_used(path: FilePath) -> InputError:
-    return InputError(path, "this job already uses that file", "Write to another name")
