@@ -74,7 +74,7 @@ def test_a_space_builds_to_measure_and_at_random(learned, tmp_path):
 
 
 def test_a_morph_is_a_body_or_an_animation(folder, tmp_path):
-    pair = sorted(folder.iterdir())[:2]
+    pair = sorted(folder.glob("*.glb"))[:2]
     half = succeed("body", "morph", *pair, "-o", tmp_path / "half.glb")
     assert half["stature"] == pytest.approx(
         np.mean([read_body(p).stature for p in pair]), abs=0.002

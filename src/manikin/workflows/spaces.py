@@ -15,6 +15,7 @@ from manikin.core.mesh import Mesh
 from manikin.core.progress import track
 from manikin.io.formats import MESH_OUTPUTS, write_glb, write_mesh
 from manikin.io.gate import check_output
+from manikin.io.ledger import LEDGER
 from manikin.scan.shape_space import (
     MOST_WEIGHT,
     ShapeSpace,
@@ -42,6 +43,7 @@ def learn_space(sources: Sequence[FilePath], output: FilePath) -> Report:
     """
     check_output(output, [".npz"])
     paths = [p for s in sources for p in (body_files(s) if Path(s).is_dir() else [Path(s)])]
+    paths = [path for path in paths if path.name != LEDGER]  # as in a folder's full listing
     if len(paths) < 2:
         raise InputError(None, "one sample has no variation", "Give at least two meshes")
     contents = [open_body(path) for path in track(paths, "Reading")]

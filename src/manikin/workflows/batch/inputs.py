@@ -8,6 +8,7 @@ from pathlib import Path
 
 from manikin.core.errors import FilePath
 from manikin.io.files import files_under
+from manikin.io.ledger import LEDGER
 
 SUMMARY = "summary.csv"
 
@@ -19,6 +20,8 @@ def gather(inputs: Sequence[FilePath], suffixes: Collection[str], output: Path) 
     """
     found: dict[str, Path] = {}
     for given in map(Path, inputs):
+        if given.name == LEDGER:  # as in a folder's full listing
+            continue
         if os.path.lexists(given) and not given.is_dir():
             found.setdefault(os.path.realpath(given), given)
             continue
