@@ -139,14 +139,14 @@ def write_openpose(folder, *people):
     return folder
 
 
-def write_video(path, pictures, times=None, rate=30, turn_deg=0):
-    """An MP4 with these frame times in s, which a player shows turned anticlockwise."""
+def write_video(path, pictures, times=None, rate=30, turn_deg=0, mirrored=False):
+    """An MP4 with these frame times in s, shown turned anticlockwise, and then mirrored."""
     with av.open(str(path), "w") as file:
         stream = file.add_stream("libx264", rate, options={"preset": "ultrafast", "crf": "16"})
         stream.codec_context.time_base = Fraction(1, 6000)
         stream.height, stream.width = pictures[0].shape[:2]
-        if turn_deg:
-            stream.set_display_rotation(turn_deg)
+        if turn_deg or mirrored:
+            stream.set_display_rotation(turn_deg, hflip=mirrored)
         for number, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
             frame.pts = round(6000 * (number / rate if times is None else times[number]))

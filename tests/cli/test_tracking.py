@@ -18,14 +18,22 @@ from filmed_takes import (
     take,
     write_calibration,
     write_openpose,
+    write_video,
 )
+from manikin.capture.video.several import track_several
 from manikin.core import rotations as rot
+from manikin.core.arrays import FORWARD, UP
+from manikin.core.signals import smooth
 from manikin.io.cameras import read_cameras
 from manikin.io.formats import read_recording
 from manikin.io.openpose import read_openpose
 from manikin.io.video import open_footage
+from manikin.render.camera import Camera
+from manikin.render.film import body_film
+from manikin.render.scene import draw
 from manikin.workflows.loading import load_capture
 from manikin.workflows.tracking.matching import by_name
+from manikin.workflows.tracking.watching import read_keypoints
 from people import assert_walks_well
 from shared_data import data
 
@@ -122,6 +130,55 @@ def test_two_cameras_in_the_first_ones_frame_are_levelled(tmp_path):
     assert said["up"] is None
     assert aligned_errors(found, centres(motion), each_frame=False).mean() < 3
     assert np.abs(found[..., 1] - centres(motion)[..., 1]).mean() < 0.04
+
+
+def test_a_real_take_in_one_cameras_frame_is_levelled_though_the_man_leans(tmp_path):
+    with tarfile.open(data("video/keypoints2d.tar.gz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    true = read_cameras(data("video/calibration.toml"))[:3]
+    videos = [open_footage(data(f"video/cam0{number}.mp4")) for number in (1, 2, 3)]
+    found = [read_keypoints(tmp_path / f"{v.path.stem}_json", v)[0] for v in videos]
+    turn = rot.from_matrix(true[0].axes)
+    cameras = [camera.moved(turn, 1.0, -rot.rotate(turn, true[0].eye)) for camera in true]
+    placed = track_several(cameras, found, videos[0].times, 60.0).shots[0].camera
+    up = placed.axes.T @ true[0].axes @ [0, 0, 1]
+    assert np.degrees(np.arccos(up[1])) < 3
+
+
+def following(motion, azimuth_deg, share=1.0):
+    """A phone for each frame, that goes this share of the hips' way."""
+    path = smooth(centres(motion)[:, :2].mean(axis=1), 8) * [1, 0, 1]
+    aims = path.mean(axis=0) + share * (path - path.mean(axis=0)) + [0, 0.9, 0]
+    away = (6 - 2.4 * share) * rot.rotate(rot.about(UP, np.radians(azimuth_deg)), FORWARD)
+    return [Camera(at + away + 0.5 * UP, at, *SIZE, 2 * np.arctan(180 / 408)) for at in aims]
+
+
+@pytest.mark.parametrize(("azimuth", "share", "scenery"), [(90, 1, True), (50, 0.5, False)])
+def test_with_a_travelling_camera_the_path_is_the_feets(tmp_path, azimuth, share, scenery):
+    body, motion = take("07_01-walk", seconds=2.0)
+    cameras, points = following(motion, azimuth, share), halpe(motion)
+    rows = np.array([seen_by(camera, points[k], k, 0.7) for k, camera in enumerate(cameras)])
+    video = tmp_path / "phone.mp4"
+    if scenery:  # the floor's grid, whose flow looks much like a turn
+        meshes = body_film([body], [motion]).meshes
+        write_video(video, [draw(meshes(k), camera) for k, camera in enumerate(cameras)])
+    else:
+        blank_video(video, len(rows))
+    given = "--keypoints", write_openpose(tmp_path / "json", rows), "--stature", body.stature
+    said = succeed("track", video, *given, "-o", tmp_path / "out.trc")
+    found, truth = joints_in(tmp_path / "out.trc"), centres(motion)
+    travelled = [np.linalg.norm(path[-1, 0] - path[0, 0]) for path in (found, truth)]
+    assert travelled[0] == pytest.approx(travelled[1], rel=0.1)
+    assert aligned_errors(found, truth, each_frame=False).mean() < 8
+    assert said["camera_turn_deg"] < 3 and said["camera_travel_m"] > 0.4 * travelled[1]
+
+
+def test_a_walk_towards_a_standing_camera_is_not_taken_for_its_travel(tmp_path):
+    motion = take("07_01-walk", seconds=2.0)[1]
+    rows = seen_by(following(motion, 0, 0)[0], halpe(motion), noise=0.7)
+    video, folder = blank_video(tmp_path / "a.mp4", len(rows)), write_openpose(tmp_path / "j", rows)
+    said = succeed("track", video, "--keypoints", folder, "-o", tmp_path / "out.trc")
+    assert said["camera_travel_m"] == 0
 
 
 def test_a_camera_that_was_knocked_is_left_out(tmp_path):

@@ -19,9 +19,11 @@ def numbered(count):
 
 
 @pytest.mark.parametrize("turns", range(4))
-def test_a_phones_turn_is_undone(tmp_path, turns):
-    stored = np.rot90(numbered(3), -turns, axes=(1, 2))
-    video = open_footage(write_video(tmp_path / "a.mp4", stored, turn_deg=90 * turns))
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_all_eight_orientations_are_shown_as_a_player_does(tmp_path, turns, mirrored):
+    stored = np.rot90(numbered(3)[:, :, :: -1 if mirrored else 1], -turns, axes=(1, 2))
+    path = write_video(tmp_path / "a.mp4", stored, turn_deg=90 * turns, mirrored=mirrored)
+    video = open_footage(path)
     assert video.size == (64, 48)
     assert np.abs(np.array(list(video.pictures()), int) - numbered(3)).mean() < 3
 

@@ -1,6 +1,7 @@
 """A floor that creeps up or down under a take, as an inertial suit's or a pose estimator's does."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from manikin.core.arrays import Bools, Floats, length
 from manikin.core.banded import TimeFit
@@ -21,19 +22,25 @@ def floor_drift(bearing: Bearing) -> Floats:
     count = len(bearing.motion)
     if len(holds) < 3:
         return np.zeros(count)
-    times, heights = holds.frames / rate, holds.points[:, 1]
+    # The median of three keeps steps and slopes, and drops a foot that only paused.
+    threes = sliding_window_view(np.pad(holds.points[:, 1], 1, mode="edge"), 3)
+    times, heights = holds.frames / rate, np.median(threes, axis=1)
     path = smooth(bearing.hips[:, ::2], 0.15 * rate)
     way = np.interp(
         holds.frames, np.arange(count), np.r_[0, length(np.diff(path, axis=0)).cumsum()]
     )
+    way -= way[0]
     creep = np.maximum(
         np.tan(SLIGHTEST_TILT) * np.diff(way), _FASTEST_CREEP * np.minimum(np.diff(times), 1)
     )
     steps = np.abs(np.diff(heights)) > _SCATTER * size + creep
     ramps = _ramps(way, times, heights - np.r_[0, np.cumsum(np.diff(heights) * steps)], size)
     real = steps | ramps
-    level = _on_the_floor(heights, real, _SCATTER * size)
-    if level.sum() < 3 or (ramps.any() and np.diff(way) @ real > 0.4 * np.ptp(way)):
+    for start, stop in runs(~real):  # what lies between the steps of a steep slope
+        rise = abs(heights[stop] - heights[start])
+        real[start:stop] = rise > _SCATTER * size + creep[start:stop].sum()
+    level = _on_the_floor(times, heights, real, _SCATTER * size)
+    if level.sum() < 3 or np.diff(way) @ (real & ~steps) > 0.3 * way[-1] + 0.5 * size:
         return np.zeros(count)  # on a hillside, no floor shows a drift
     clock, (first, last) = np.arange(count) / rate, np.flatnonzero(level)[[0, -1]]
     known = np.clip(clock, times[first] - 0.5 * level[0], times[last] + 0.5 * level[-1])
@@ -41,27 +48,32 @@ def floor_drift(bearing: Bearing) -> Floats:
     misses = np.abs(np.interp(times, clock, drift) - heights)[level]
     if np.quantile(misses, 0.85) > 0.6 * _SCATTER * size:  # rough ground, which is no drift
         return np.zeros(count)
-    # Where the take begins or ends off the floor, a clear drift goes on at its usual rate.
-    usual = _usual_rate(times, heights, real)
-    drift += usual * (abs(usual) > 0.3 * _FASTEST_CREEP) * (clock - known)
     return np.asarray(drift - drift[0])
 
 
-def _on_the_floor(heights: Floats, real: Bools, tolerance: float) -> Bools:
+def _on_the_floor(times: Floats, heights: Floats, real: Bools, tolerance: float) -> Bools:
     """(N,): the footholds on the level that most are on. The `real` (N - 1,) strides leave one."""
     stretches = [slice(start, stop + 1) for start, stop in runs(~real)]
-    floor, levels = np.zeros(len(heights), bool), np.r_[0, np.cumsum(np.diff(heights) * real)]
+    levels = np.r_[0, np.cumsum(np.diff(heights) * real)]
+
+    def level_of(seed: int) -> Bools:
+        """A level is regained at the height where it was left, or by as many steps down as up."""
+        level = np.zeros(len(heights), bool)
+        level[stretches[seed]] = True
+        for order, near, far in (stretches[seed:], 0, -1), (stretches[seed::-1], -1, 0):
+            left = order[0]
+            for stretch in order[1:]:
+                gap = min(abs(v[stretch][near] - v[left][far]) for v in (heights, levels))
+                away = slice(min(left.stop, stretch.stop) - 1, max(left.start, stretch.start) + 1)
+                crept = min(_FASTEST_CREEP * np.ptp(times[away]), 0.15 * np.ptp(heights[away]))
+                if gap < max(tolerance, crept):
+                    level[stretch], left = True, stretch
+        return level
+
     if not stretches:
-        return floor
+        return np.zeros(len(heights), bool)
     longest = int(np.argmax([stretch.stop - stretch.start for stretch in stretches]))
-    floor[stretches[longest]] = True
-    # The floor is regained at the height where it was left, or by as many steps down as up.
-    for order, near, far in (stretches[longest:], 0, -1), (stretches[longest::-1], -1, 0):
-        left = order[0]
-        for stretch in order[1:]:
-            if min(abs(v[stretch][near] - v[left][far]) for v in (heights, levels)) < tolerance:
-                floor[stretch], left = True, stretch
-    return floor
+    return max(map(level_of, (0, longest, len(stretches) - 1)), key=np.count_nonzero)
 
 
 def _ramps(way: Floats, times: Floats, heights: Floats, size: float) -> Bools:
@@ -79,13 +91,6 @@ def _ramps(way: Floats, times: Floats, heights: Floats, size: float) -> Bools:
     return sloped
 
 
-def _usual_rate(times: Floats, heights: Floats, real: Floats) -> float:
-    """m/s: the one slope that fits all stretches between steps, shrunk if they are short."""
-    stretch = np.r_[0, np.cumsum(real)]
-    away = times - (np.bincount(stretch, times) / np.bincount(stretch))[stretch]
-    return float(away @ heights / (away @ away + 10))
-
-
 def _spline(times: Floats, heights: Floats, at: Floats) -> Floats:
     """A smoothing spline through `heights`, which goes on straight beyond them."""
     knots = _KNOT * np.arange(int(max(at[-1], times[-1]) / _KNOT) + 3)
@@ -96,4 +101,6 @@ def _spline(times: Floats, heights: Floats, at: Floats) -> Floats:
     fit.add([(0, 0, 1.0)], means, np.sqrt(counts * len(knots) / len(times)))
     fit.add([(0, 0, 1.0), (1, 0, -2.0), (2, 0, 1.0)], 0.0, (_STIFFNESS / _KNOT) ** 2)
     fit.add([(0, 0, -1.0), (1, 0, 1.0)], 0.0, 0.1)
-    return np.interp(at, knots, fit.solve()[:, 0])
+    # Between footholds it is straight, since a spline swings wide across a long gap.
+    ends = np.r_[0, nearest, len(knots) - 1]
+    return np.interp(at, knots[ends], fit.solve()[ends, 0])

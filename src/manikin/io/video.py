@@ -33,6 +33,7 @@ class Footage:
     times: Floats  # (T,) s, rising from zero
     frame_rate: float  # Hz; the usual one, if it varies
     quarter_turns: int  # anticlockwise, that stand the stored pictures upright
+    mirrored: bool  # whether left and right are then exchanged
     stamps: Ints  # (T,) the file's own times, or (0,) if it has none
 
     def __len__(self) -> int:
@@ -52,7 +53,7 @@ class Footage:
                 known = frame.pts is not None and len(self.stamps)
                 place = int(np.searchsorted(self.stamps, frame.pts)) if known else done
                 stored = frame.to_ndarray(format="rgb24", width=width, height=height)
-                before, picture = picture, _turned(stored, self.quarter_turns)
+                before, picture = picture, _turned(stored, self.quarter_turns, self.mirrored)
                 while done <= min(place, len(self) - 1):
                     yield picture if before is None or done == place else before
                     done += 1
@@ -73,13 +74,25 @@ def open_footage(path: FilePath) -> Footage:
         if first is None:
             raise InputError(path, "no frame of this video can be decoded", _CONVERT)
         size = round(first.width * float(stream.sample_aspect_ratio or 1)), first.height
-        turns = round(first.rotation / 90) % 4
+        turns, mirrored = _orientation(first)
     with _opened(path) as stream, blame(path):
         limits.require_at_most(max(size), _LARGEST_SIDE, "pixels a side")
         stamps, count = _stamps(stream)
         stated = float(stream.guessed_rate or stream.average_rate or 30)
         times, rate = _timing((stamps - stamps[:1]) * float(stream.time_base), count, stated)
-    return Footage(path, (size[1], size[0]) if turns % 2 else size, times, rate, turns, stamps)
+    shown = (size[1], size[0]) if turns % 2 else size
+    return Footage(path, shown, times, rate, turns, mirrored, stamps)
+
+
+def _orientation(frame: Any) -> tuple[int, bool]:
+    """The quarter turns and the mirroring after them that a frame's display matrix asks for."""
+    stored = frame.side_data.get("DISPLAYMATRIX")
+    if stored is None:
+        return 0, False
+    # A stored pixel (x, y) is shown at (a x + c y, b x + d y), with y down.
+    (a, b), (c, d) = np.frombuffer(stored, np.int32).reshape(3, 3)[:2, :2].tolist()
+    mirrored = a * d < b * c
+    return round(np.arctan2(-b, -a if mirrored else a) / (np.pi / 2)) % 4, mirrored
 
 
 def _check_file(path: Path) -> None:
@@ -151,9 +164,10 @@ def _timing(times: Floats, count: int, stated: float) -> tuple[Floats, float]:
     return times, stated if abs(stated * usual - 1) < 0.02 else float(round(1 / usual, 3))
 
 
-def _turned(picture: Pixels, quarter_turns: int) -> Pixels:
-    if not quarter_turns:
+def _turned(picture: Pixels, quarter_turns: int, mirrored: bool) -> Pixels:
+    if not quarter_turns and not mirrored:
         return picture
-    from PIL import Image  # several times faster at this than NumPy
+    from PIL import Image, ImageOps  # several times faster at this than NumPy
 
-    return np.asarray(Image.fromarray(picture).rotate(90 * quarter_turns, expand=True))
+    turned = Image.fromarray(picture).rotate(90 * quarter_turns, expand=True)
+    return np.asarray(ImageOps.mirror(turned) if mirrored else turned)

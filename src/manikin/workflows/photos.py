@@ -114,13 +114,13 @@ def body_from_video(
 
     _check_person(stature, sex)
     detector, notes = _detector(model_dir)
-    frames = telling_frames(tracked.motion, tracked.seen, [shot.camera for shot in tracked.shots])
+    frames = telling_frames(tracked.motion, tracked.seen, tracked.shots)
     joints = forward(tracked.motion.take(frames)).positions
     moments: list[list[Photo]] = [[] for _ in frames]
     for video, shot in track(list(zip(videos, tracked.shots, strict=True)), "Finding outlines"):
         pictures = _pictures_at(video, frames / tracked.motion.frame_rate - shot.offset)
         for number, pixels in pictures.items():
-            if photo := photo_of(pixels, shot.camera, joints[number], detector):
+            if photo := photo_of(pixels, shot.camera_at(frames[number]), joints[number], detector):
                 moments[number].append(photo)
     kept: Ints = np.flatnonzero([len(moment) for moment in moments])
     if not len(kept):

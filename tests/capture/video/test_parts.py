@@ -109,7 +109,7 @@ def test_the_floors_slopes_match_finite_differences(monkeypatch):
         values=values,
         floor=np.array([0.1, -0.2, 0.05]),
     )
-    stance = footing.Footing(np.ones((3, 4), bool), np.zeros(3, bool))
+    stance = footing.Footing(np.ones((3, 4), bool), np.zeros(3, bool), np.eye(3) / 50)
     moved, tilted = 1e-6 * rng.normal(size=values.shape), 1e-6 * rng.normal(size=3)
     other = replace(fit, values=values + moved, floor=fit.floor + tilted)
     before, after = (

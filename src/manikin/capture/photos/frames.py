@@ -8,6 +8,7 @@ import numpy as np
 from manikin.capture.photos.cutting import cut_out
 from manikin.capture.photos.photo import Photo, Pinhole
 from manikin.capture.video.detector import PRESENT, Detector, Region
+from manikin.capture.video.tracked import Shot
 from manikin.core import rotations as rot
 from manikin.core.arrays import Bools, Floats, Ints, Pixels, length, reject, unit
 from manikin.core.motion import Motion
@@ -20,7 +21,7 @@ _SIDE = 800  # pixels
 _MARGIN = 1.3  # of the picture round the joints
 
 
-def telling_frames(motion: Motion, usable: Bools, cameras: Sequence[CalibratedCamera]) -> Ints:
+def telling_frames(motion: Motion, usable: Bools, shots: Sequence[Shot]) -> Ints:
     """Rising frames that show the whole person, near and slow, and as differently as can be."""
     frames = np.flatnonzero(usable)
     frames = frames[:: len(frames) // 500 + 1]
@@ -28,17 +29,16 @@ def telling_frames(motion: Motion, usable: Bools, cameras: Sequence[CalibratedCa
     joints, hips = poses.positions[:, 1:], poses.positions[:, JOINT["Hips"]]
     later = forward(motion.take(np.minimum(frames + 1, len(motion) - 1))).positions[:, 1:]
     worth = 1 / (2 + motion.frame_rate * length(later - joints).mean(axis=1))
-    pixels = [camera.project(joints) for camera in cameras]
-    framed = [
-        ((at > 0) & (at < c.size)).all(-1).mean(1) for at, c in zip(pixels, cameras, strict=True)
-    ]
+    pixels = [(shot.joints[frames, 1:], shot.camera.size) for shot in shots]
+    framed = [((at > 0) & (at < size)).all(-1).mean(1) for at, size in pixels]
+    aways = [shot.camera.eye + shot.path[frames] - hips for shot in shots]
     worth *= np.mean(
-        [share**4 / length(hips - c.eye) for share, c in zip(framed, cameras, strict=True)], 0
+        [share**4 / length(away) for share, away in zip(framed, aways, strict=True)], 0
     )
-    seen_from = rot.rotate(rot.inverse(poses.rotations[:, JOINT["Hips"]]), cameras[0].eye - hips)
+    seen_from = rot.rotate(rot.inverse(poses.rotations[:, JOINT["Hips"]]), aways[0])
     marks = np.column_stack([unit(seen_from), frames / len(motion)])
     chosen, novelty = [], np.ones(len(frames))
-    for _ in range(max(VIEWS // len(cameras), 2)):
+    for _ in range(max(VIEWS // len(shots), 2)):
         chosen.append(int((worth * novelty).argmax()))
         novelty = np.minimum(novelty, length(marks - marks[chosen[-1]]))
     return np.unique(frames[chosen])

@@ -12,6 +12,7 @@ from scipy.linalg import solveh_banded
 
 from manikin.capture import figure
 from manikin.capture.video.keypoints import JOINTS
+from manikin.core import rotations as rot
 from manikin.core.arrays import Bools, Floats, Ints
 from manikin.core.progress import track
 from manikin.core.threads import blocks
@@ -48,9 +49,21 @@ class Fit:
     def take(self, rows: Ints | slice) -> "Fit":
         return replace(self, frames=self.frames[rows], values=self.values[rows])
 
+    def moved(self, turn: Floats, shift: Floats) -> "Fit":
+        """The poses in a world that is turned (wxyz) and then shifted."""
+        hips, values = hips_offset(self.sizes), self.values.copy()
+        values[:, :3] = rot.rotate(turn, values[:, :3] + hips) + shift - hips
+        values[:, 3:6] = rot.to_rotvec(rot.multiply(turn, rot.from_rotvec(values[:, 3:6])))
+        return replace(self, values=values)
+
     def points(self) -> Floats:
         """(F, K, 3) the keypoints."""
         return locate(figure.linkage(self.sizes), self.values, JOINTS, self.offsets)
+
+
+def hips_offset(sizes: Floats) -> Floats:
+    """(3,) m, where the hips of a figure of these sizes are when its coordinates are zero."""
+    return figure.linkage(sizes).skeleton.offsets[figure.SEGMENT["Hips"]]
 
 
 @dataclass(frozen=True, eq=False)

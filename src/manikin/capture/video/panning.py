@@ -1,4 +1,4 @@
-"""How a camera in the hand turns, from the background's flow. Its travel is not found."""
+"""How a camera in the hand turns, and whether it travels, from the background's flow."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from manikin.capture.video.parallax import turn_despite_travel
 from manikin.core import rotations as rot
 from manikin.core.arrays import Floats, Pixels, length
 from manikin.io.cameras import CalibratedCamera
@@ -13,6 +14,7 @@ from manikin.io.cameras import CalibratedCamera
 _SIDE = 640  # px, of the pictures in which corners are followed
 _CORNERS, _FEWEST = 150, 15
 _STRAY = 2.0  # of those px; a corner that strays further moves by itself
+_BASELINE = 10  # frames that corners are followed for, at least, to show their parallax
 _STILL = np.radians(0.3)
 
 
@@ -24,14 +26,22 @@ class Panning:
         self._turns: list[Floats] = []
         self._last: Any = None
         self._corners = np.zeros((0, 2), np.float32)
-        self._rays = np.zeros((0, 3))  # to the corners, in the first picture's world
-        self._found = 0
+        self._rays = np.zeros((0, 3))  # to the corners, in the picture in which they were found
+        self._since = self._found = self._steady = 0  # that picture, and counts of corners
+        self._travelling = 0  # frames
 
     @property
     def turns(self) -> Floats:
         """(T, 4) from each picture's rays to the first's; all the same if the camera stood."""
+        self._allow_for_travel()
         turns = np.array(self._turns)
         return turns if np.quantile(rot.angle(turns), 0.95) > _STILL else rot.identity(len(turns))
+
+    @property
+    def travels(self) -> bool:
+        """Whether the background shows parallax for much of the time."""
+        self._allow_for_travel()
+        return self._travelling > 0.15 * len(self._turns)
 
     def add(self, picture: Pixels, people: Sequence[Floats]) -> None:
         """The next picture, and the pixels (N, 2) of everyone's keypoints in it."""
@@ -40,7 +50,9 @@ class Panning:
             cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA
         )
         self._turns.append(self._turn(grey))
-        if len(self._corners) < max(0.6 * self._found, _FEWEST):
+        enough, age = max(0.6 * self._found, _FEWEST), len(self._turns) - 1 - self._since
+        if len(self._corners) < enough or (self._steady < enough and age >= _BASELINE):
+            self._allow_for_travel()
             self._renew(grey, people)
         self._last = grey
 
@@ -52,16 +64,34 @@ class Panning:
         rays = self._to_rays(corners)
         kept = (found[:, 0] > 0) & np.isfinite(rays[:, 0])
         corners, rays, wanted = corners[kept], rays[kept], self._rays[kept]
-        pixel = 1 / (self._camera.matrix[0, 0] * self._shrink)
-        turn, strays = last, np.zeros(len(rays))
+        anchor, strays = self._turns[self._since], np.zeros(len(rays))
+        turn = rot.multiply(rot.inverse(anchor), last)
         for _ in range(6 if len(rays) >= _FEWEST else 0):
             # With each ray's opposite beside it, the best rigid motion is a turn about the eye.
             weights = np.tile(1 / (0.1 + strays**2), 2)
             turn = rot.best_fit(np.r_[rays, -rays], np.r_[wanted, -wanted], weights)[0]
-            strays = length(rot.rotate(turn, rays) - wanted) / pixel
-        steady = strays < _STRAY
-        self._corners, self._rays = corners[steady], wanted[steady]
-        return turn if steady.sum() >= _FEWEST else last
+            strays = length(rot.rotate(turn, rays) - wanted) / self._pixel
+        self._corners, self._rays, self._steady = corners, wanted, int((strays < _STRAY).sum())
+        return rot.multiply(anchor, turn) if (strays < 3 * _STRAY).sum() >= _FEWEST else last
+
+    def _allow_for_travel(self) -> None:
+        """Take out of the turns since the corners were found what was really travel."""
+        since, last = self._since, len(self._turns) - 1
+        if last - since < 2 or len(self._corners) < _FEWEST:
+            return
+        anchor, rays = self._turns[since], self._to_rays(self._corners)
+        pure = rot.multiply(rot.inverse(anchor), self._turns[last])
+        true = turn_despite_travel(rays, self._rays, pure, self._pixel)
+        if true is not None:
+            mend = rot.multiply(anchor, true, rot.inverse(self._turns[last]))
+            shares = rot.slerp(rot.IDENTITY, mend, np.linspace(0, 1, last - since + 1))
+            self._turns[since:] = rot.multiply(shares, np.array(self._turns[since:]))
+            self._travelling += last - since
+        self._since, self._rays = last, rays
+
+    @property
+    def _pixel(self) -> float:
+        return float(1 / (self._camera.matrix[0, 0] * self._shrink))
 
     def _renew(self, grey: Pixels, people: Sequence[Floats]) -> None:
         allowed = np.full(grey.shape, 255, np.uint8)
@@ -74,7 +104,7 @@ class Panning:
         self._corners = np.zeros((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
         rays = self._to_rays(self._corners)
         self._corners, rays = self._corners[np.isfinite(rays[:, 0])], rays[np.isfinite(rays[:, 0])]
-        self._rays, self._found = rot.rotate(self._turns[-1], rays), len(rays)
+        self._rays, self._found, self._since = rays, len(rays), len(self._turns) - 1
 
     def _to_rays(self, corners: Any) -> Floats:
         return self._camera.rays((corners.astype(float) + 0.5) / self._shrink - 0.5)

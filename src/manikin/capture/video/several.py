@@ -16,11 +16,12 @@ from manikin.capture.video.starting import LONGEST_GAP, first_fit, frames_to_fit
 from manikin.capture.video.tracked import Tracked, absence, shot, whole_motion
 from manikin.capture.video.views import View, misses, triangulate
 from manikin.core import rotations as rot
-from manikin.core.arrays import Floats
+from manikin.core.arrays import UP, Floats
 from manikin.core.axes import units_name
 from manikin.core.errors import InputError
 from manikin.core.progress import step
 from manikin.core.signals import without_short_runs
+from manikin.edit.levelling import find_tilt
 from manikin.io.cameras import CalibratedCamera
 
 _PRIOR = 0.5  # the pose prior's weight
@@ -54,13 +55,25 @@ def track_several(
         cast = _cast(cameras, crowds, times, rate, person)
         rough = triangulate(cast.views)
     metres, axis = world.metres_per_unit(rough, units), world.up_axis(rough, cameras, up)
-    turn, shift = world.levelling(metres * rough, axis)
-    placed = [camera.moved(turn, metres, shift) for camera in cast.cameras]
+    turn = world.levelling(rough, cameras, axis)
+    placed = [camera.moved(turn, metres, np.zeros(3)) for camera in cast.cameras]
     views = [
         replace(view, eye=camera.eye, rays=rot.rotate(turn, view.rays))
         for camera, view in zip(placed, cast.views, strict=True)
     ]
-    fit, views = _fit(views, rot.rotate(turn, metres * rough) + shift, rate, found[0].order)
+    fit, views = _fit(views, rot.rotate(turn, metres * rough), rate, found[0].order)
+    tilt = (
+        None
+        if up
+        else find_tilt(
+            whole_motion(fit, len(times), rate)[0].take(fit.frames), presume_level=axis is not None
+        )
+    )
+    if tilt is not None or axis in (None, "-y"):  # a level world keeps its origin
+        axis, turn = (axis, rot.IDENTITY) if tilt is None else (None, tilt)
+        shift = -world.floor_level(rot.rotate(turn, fit.points())) * UP
+        fit, views = fit.moved(turn, shift), [view.moved(turn, shift) for view in views]
+        placed = [camera.moved(turn, 1.0, shift) for camera in placed]
     motion, seen = whole_motion(fit, len(times), rate)
     shots = tuple(
         shot(*each, fit, motion) for each in zip(placed, cast.offsets, views, strict=True)

@@ -9,18 +9,33 @@ from manikin.capture import figure
 from manikin.capture.video import terms
 from manikin.capture.video.casting import cast_in_picture
 from manikin.capture.video.detections import Detections
-from manikin.capture.video.fitting import Fit, State, Term, Terms, fit_poses, fit_shared
-from manikin.capture.video.footing import Footing, find_footing, floor_under, standing
+from manikin.capture.video.fitting import (
+    Fit,
+    State,
+    Term,
+    Terms,
+    fit_poses,
+    fit_shared,
+    hips_offset,
+)
+from manikin.capture.video.footing import (
+    Footing,
+    camera_path,
+    camera_travels,
+    find_footing,
+    floor_under,
+    standing,
+)
 from manikin.capture.video.keypoints import TRUNK, places_of
-from manikin.capture.video.prior import FREE
 from manikin.capture.video.sides import unswapped
 from manikin.capture.video.starting import first_fit, frames_to_fit, lifted, turned_fit
 from manikin.capture.video.tracked import Tracked, absence, shot, whole_motion
 from manikin.capture.video.views import View
 from manikin.capture.video.world import uprising
 from manikin.core import rotations as rot
-from manikin.core.arrays import UP, Floats, dot, unit
+from manikin.core.arrays import UP, Floats, dot, length, unit
 from manikin.core.progress import step
+from manikin.core.standard import JOINT
 from manikin.io.cameras import CalibratedCamera
 
 USUAL_STATURE = 1.70  # m
@@ -46,8 +61,12 @@ def track_single(
     *,
     person: int = 1,
     stature: float = USUAL_STATURE,
+    parallax: bool = False,
 ) -> Tracked:
-    """The `person`th most prominent person at even `times`. `pans` (T, 4) are `Panning.turns`."""
+    """The `person`th most prominent person at even `times`. `pans` (T, 4) are `Panning.turns`.
+
+    `parallax` says that the background shows the camera to travel.
+    """
     crowd = View.through(camera, found)
     crowd = replace(crowd, rays=rot.rotate(pans[:, None, None], crowd.rays))
     slots, people = cast_in_picture(crowd, person)
@@ -62,35 +81,58 @@ def track_single(
         turn = rot.between(uprising(fit.points()), UP)
         fit, view = _moved(fit, view, turn, np.zeros(3))
         fit = replace(fit, floor=np.array([0, 0, floor_under(fit)]))
-        footing = find_footing(view, fit, rate)
-        fit = fit_shared(fit, _asked(view, footing, rate), rate, size_spread=1e-3)
-        fit, view, turn = _levelled(fit, view, turn)
-        footing = find_footing(view, fit, rate)
+        path = camera_path(fit, len(times), rate)
+        travels = camera_travels(view, fit, path, rate, parallax=parallax)
+        for _ in range(1 + travels):
+            footing = find_footing(view, fit, rate, path * travels)
+            fit = fit_shared(
+                fit, _asked(view, footing, rate, loose=travels), rate, size_spread=1e-3
+            )
+            fit, view, turn = _levelled(fit, view, turn)
+            path = camera_path(fit, len(times), rate) if travels else 0 * path
+        footing = find_footing(view, fit, rate, path)
     fit = fit_poses(fit, _asked(view, footing, rate))
+    path *= stature / figure.stature_of(fit.sizes)
     fit, view = _at_stature(fit, view, stature)
     camera = replace(camera, axes=rot.rotate(turn, camera.axes), eye=view.eye)
     motion, seen = whole_motion(fit, len(times), rate)
-    shots = (shot(camera, 0.0, view, fit, motion, rot.multiply(turn, pans, rot.inverse(turn))),)
-    swept = float(np.degrees(rot.angle(pans).max()))
-    notes = [f"The camera turns by up to {swept:.0f}°; it is taken to stay in one place."] * (
-        swept > 0.5
+    own = shot(camera, 0.0, view, fit, motion, rot.multiply(turn, pans, rot.inverse(turn)))
+    motion, shots = motion.shifted(path, JOINT["Hips"]), (replace(own, path=path),)
+    swept, way = (
+        float(np.degrees(rot.angle(pans).max())),
+        float(length(np.diff(path, axis=0)).sum()),
     )
+    notes = [f"The camera turns by up to {swept:.0f}°."] * (swept > 0.5)
+    if travels:
+        notes.append(
+            f"The camera or a treadmill's belt travels {way:.1f} m: the path is the feet's."
+        )
     warnings = absence(seen, rate)
     if footing.adrift[frames].mean() > 0.5:
         warnings.append("The feet are seldom seen to stand still, so the travel is only a guess.")
-    inferred: dict[str, object] = {"people": people, "camera_turn_deg": swept}
+    ahead = abs(float(unit(path[length(path).argmax()]) @ camera.axes[2]))
+    if travels and ahead > 0.85:
+        warnings.append(
+            "The camera travels along its line of sight, where strides are hard to see: "
+            "the path may be too short. Film from the side."
+        )
+    inferred: dict[str, object] = {
+        "people": people,
+        "camera_turn_deg": swept,
+        "camera_travel_m": way,
+    }
     return Tracked(motion, seen, stature, shots, inferred, tuple(notes), tuple(warnings))
 
 
-def _asked(view: View, footing: Footing | None, rate: float) -> Terms:
+def _asked(view: View, footing: Footing | None, rate: float, *, loose: bool = False) -> Terms:
     def asked(state: State) -> Iterator[Term]:
         yield terms.projection(state, [view])
-        yield terms.depth(state, view)
+        yield terms.depth(state, view, 0.2 if loose else 1.0)  # a detector's depths shorten strides
         yield terms.likelihood(state, _PRIOR)
         yield from terms.smoothness(state, rate)
         yield _steady_range(state, view, rate)
         if footing is not None:
-            yield from standing(state, footing, rate)
+            yield from standing(state, footing, rate, loose=loose)
 
     return asked
 
@@ -107,11 +149,7 @@ def _steady_range(state: State, view: View, rate: float) -> Term:
 
 def _moved(fit: Fit, view: View, turn: Floats, shift: Floats) -> tuple[Fit, View]:
     """Both in a world that is turned and then shifted."""
-    hips, values = _hips(fit.sizes), fit.values.copy()
-    values[:, :3] = rot.rotate(turn, values[:, :3] + hips) + shift - hips
-    values[:, 3:FREE] = rot.to_rotvec(rot.multiply(turn, rot.from_rotvec(values[:, 3:FREE])))
-    eye, rays = rot.rotate(turn, view.eye) + shift, rot.rotate(turn, view.rays)
-    return replace(fit, values=values), replace(view, eye=eye, rays=rays)
+    return fit.moved(turn, shift), view.moved(turn, shift)
 
 
 def _levelled(fit: Fit, view: View, turn: Floats) -> tuple[Fit, View, Floats]:
@@ -128,9 +166,5 @@ def _at_stature(fit: Fit, view: View, stature: float) -> tuple[Fit, View]:
     """One camera cannot tell size, so the whole scene is scaled to the person's."""
     scale = stature / figure.stature_of(fit.sizes)
     sizes, values = scale * fit.sizes + figure.uniform_sizes(scale), fit.values.copy()
-    values[:, :3] = scale * (values[:, :3] + _hips(fit.sizes)) - _hips(sizes)
+    values[:, :3] = scale * (values[:, :3] + hips_offset(fit.sizes)) - hips_offset(sizes)
     return replace(fit, values=values, sizes=sizes), replace(view, eye=scale * view.eye)
-
-
-def _hips(sizes: Floats) -> Floats:
-    return figure.linkage(sizes).skeleton.offsets[figure.SEGMENT["Hips"]]

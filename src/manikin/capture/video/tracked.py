@@ -1,6 +1,6 @@
 """The result of tracking: a motion with a row for every frame, and the cameras in its world."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,11 +22,18 @@ from manikin.kinematics.linkage import anatomical_linkage
 class Shot:
     """One camera's part in a result."""
 
-    camera: CalibratedCamera  # in the motion's world
+    camera: CalibratedCamera  # in the motion's world, before it turns or travels
     offset: float  # s to add to the video's clock to get the motion's
     detected: Floats  # (T, K, 2) px, the performer's keypoints at the motion's frames, or NaN
     fitted: Floats  # (T, K, 2) px, the figure's
     joints: Floats  # (T, J, 2) px, the motion's
+    pans: Floats  # (T, 4) its turns about its eye
+    path: Floats  # (T, 3) m, its travel
+
+    def camera_at(self, frame: int) -> CalibratedCamera:
+        """The camera as it stands at one of the motion's frames."""
+        axes = rot.rotate(self.pans[frame], self.camera.axes)
+        return replace(self.camera, axes=axes, eye=self.camera.eye + self.path[frame])
 
     @property
     def errors(self) -> Floats:
@@ -70,7 +77,9 @@ def shot(
     joints[fit.frames] = forward(motion).positions[fit.frames] - camera.eye
     back = rot.inverse(pans)[:, None]
     pixels = (camera.project(camera.eye + rot.rotate(back, r)) for r in (view.rays, fitted, joints))
-    return Shot(camera, offset, *pixels)
+    detected, fitted, joints = pixels
+    pans, path = np.broadcast_to(pans, (len(motion), 4)), np.zeros((len(motion), 3))
+    return Shot(camera, offset, detected, fitted, joints, pans, path)
 
 
 def absence(seen: Bools, rate: float) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from manikin.capture.video.detections import Detections
 from manikin.capture.video.keypoints import apparent_scale
+from manikin.core import rotations as rot
 from manikin.core.arrays import Bools, Floats, Ints, dot, length, reject, unit
 from manikin.io.cameras import CalibratedCamera
 
@@ -43,6 +44,12 @@ class View:
         """Only these frames."""
         arrays = self.times, self.rays, self.confidence, self.depths
         return View(self.eye, *(array[frames] for array in arrays))
+
+    def moved(self, turn: Floats, shift: Floats) -> "View":
+        """The same in a world that is turned (wxyz) and then shifted."""
+        return replace(
+            self, eye=rot.rotate(turn, self.eye) + shift, rays=rot.rotate(turn, self.rays)
+        )
 
     def only(self, kept: Bools) -> "View":
         """Without the keypoints that are not `kept`."""

@@ -11,7 +11,6 @@ from manikin.io.cameras import CalibratedCamera
 
 _SIZES = (0.5, 1.35)  # of people, against the figure's 1.70 m
 _LEAN = np.radians(25)  # that people keep up over a take, at most
-_TELLING_TRAVEL = 0.25  # m, SD of the feet's places, at which floor and person count alike
 
 
 def figure_size(points: Floats) -> float:
@@ -43,10 +42,9 @@ def up_axis(points: Floats, cameras: list[CalibratedCamera], up: str | None) -> 
     if up is not None:
         return parse_axis(up)
     if any(length(camera.axes - np.eye(3)).max() < 0.01 for camera in cameras):
-        body = uprising(points)
-        return "-y" if angle_between(body, AXES["-y"]) < np.radians(4) else None
+        return None
     # Cameras stand roughly upright too, and still do when the person lies.
-    body, tops = uprising(points), unit(-np.sum([camera.axes[1] for camera in cameras], axis=0))
+    body, tops = uprising(points), _tops(cameras)
     for direction in (body, tops):
         if angle_between(direction, AXES[axis := nearest_axis(direction)]) < _LEAN and (
             direction is tops or angle_between(body, tops) < 3 * _LEAN
@@ -56,32 +54,20 @@ def up_axis(points: Floats, cameras: list[CalibratedCamera], up: str | None) -> 
     return axis if angle_between(body, AXES[axis]) < _LEAN else None
 
 
-def levelling(points: Floats, axis: str | None) -> tuple[Floats, Floats]:
-    """The turn (wxyz) and then the shift that make Y up. A level world keeps its origin."""
+def levelling(points: Floats, cameras: list[CalibratedCamera], axis: str | None) -> Floats:
+    """The turn (wxyz) that makes Y up: exactly for an `axis`, and otherwise roughly."""
     if axis == "+z":  # as Pose2Sim does: X, Y, Z are the calibration's Y, Z, X
-        return rot.from_matrix(np.roll(np.eye(3), 1, axis=1)), np.zeros(3)
-    if axis not in (None, "-y"):
-        return upright(axis), np.zeros(3)
-    turn = upright(axis) if axis else rot.between(uprising(points), UP)
-    if axis is None:
-        turn = rot.multiply(rot.between(_floor_normal(rot.rotate(turn, points)), UP), turn)
-    return turn, (0.03 - np.median(_lowest(rot.rotate(turn, points))[:, 1])) * UP
+        return rot.from_matrix(np.roll(np.eye(3), 1, axis=1))
+    if axis is not None:
+        return upright(axis)
+    body, tops = uprising(points), _tops(cameras)
+    return rot.between(body if angle_between(body, tops) < 3 * _LEAN else tops, UP)
 
 
-def _lowest(points: Floats) -> Floats:
-    """(N, 3) the lowest keypoint of each frame that has any."""
-    points = points[np.isfinite(points[..., 1]).any(axis=1)]
-    return points[np.arange(len(points)), np.nanargmin(points[..., 1], axis=1)]
+def floor_level(points: Floats) -> float:
+    """The height of the floor under keypoints (T, K, 3) in a level world."""
+    return float(np.median(points[..., 1].min(axis=1))) - 0.03
 
 
-def _floor_normal(points: Floats) -> Floats:
-    """(3,) in a nearly level world. People lean, so the floor counts as far as they travel."""
-    lowest = _lowest(points)
-    lowest -= np.median(lowest, axis=0)
-    terms, weights = np.column_stack([lowest[:, ::2], np.ones(len(lowest))]), np.ones(len(lowest))
-    stiffness = np.diag([_TELLING_TRAVEL**2] * 2 + [0])
-    for _ in range(5):
-        shares = terms.T * weights / weights.sum()
-        plane = np.linalg.solve(shares @ terms + stiffness, shares @ lowest[:, 1])
-        weights = 1 / (1 + ((terms @ plane - lowest[:, 1]) / 0.04) ** 2)  # jumps do not count
-    return unit(np.array([-plane[0], 1, -plane[1]]))
+def _tops(cameras: list[CalibratedCamera]) -> Floats:
+    return unit(-np.sum([camera.axes[1] for camera in cameras], axis=0))

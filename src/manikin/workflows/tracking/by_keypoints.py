@@ -147,7 +147,14 @@ def _single(job: _Job, times: Floats, rate: float) -> Tracked:
         job.notes.append(f"Took the person to be {stature:.2f} m tall (--stature overrides).")
     with blame(video.path):
         return track_single(
-            camera, found, panning.turns, times, rate, person=request.person, stature=stature
+            camera,
+            found,
+            panning.turns,
+            times,
+            rate,
+            person=request.person,
+            stature=stature,
+            parallax=panning.travels,
         )
 
 
