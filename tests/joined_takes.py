@@ -122,7 +122,7 @@ def grounded(name, rate=RATE):
 
 def joined_take(pieces, count, seed):
     """`count` behaviours of 4 to 12 s, no two alike in a row, and the range of each cut."""
-    rng, whole, cuts, last = np.random.default_rng(seed), None, [], None
+    rng, whole, cuts, last, since = np.random.default_rng(seed), None, [], None, 0
     for _ in range(count):
         others = [piece for piece in pieces if piece[2] != last]
         name, span, last = others[rng.integers(len(others))]
@@ -130,8 +130,10 @@ def joined_take(pieces, count, seed):
         if whole is None:
             whole, like = footage, grounded(name).motion
         else:
-            whole, seam = seams.join(whole, footage, since=round(RATE * ([0, *cuts][-1])))
-            cuts.append(seam.leaves / RATE)
+            whole, seam = seams.join(whole, footage, since=since)
+            # The middle of the fade, which may lie to one side of the seam.
+            cuts.append((seam.leaves + (seam.fade[1] - seam.fade[0]) / 2) / RATE)
+            since = seam.leaves
     return whole.like(like)[0], [(cut, cut) for cut in cuts]
 
 

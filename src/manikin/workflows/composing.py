@@ -54,7 +54,8 @@ def join(
     _check_fade(fade)
     job = open_edit(clips, output, body=body, force=force, options=options)
     whole, *others = (Footage.of(source) for source in job.sources)
-    rate, since, found, notes = whole.form.frame_rate, 0, [], []
+    rate, since, notes = whole.form.frame_rate, 0, []
+    found: list[dict[str, float | list[float]]] = []
     for capture, other in zip(job.captures[1:], others, strict=True):
         count = len(whole.form)
         with blame(capture.path if len(other.form) <= count else job.captures[0].path):
@@ -62,6 +63,7 @@ def join(
         since = seam.leaves
         at, enters = seam.leaves / rate, seam.enters / rate
         found.append({"at_s": at, "enters_s": enters, "mismatch_cm": 100 * seam.mismatch})
+        found[-1]["fade_s"] = [at - seam.fade[0] / rate, at + seam.fade[1] / rate]
         notes.append(f"At {at:.2f} s, {capture.path.name} takes over from its {enters:.2f} s.")
     performance = job.performed(*whole.like(job.sources[0].motion))
     return job.deliver(performance, figures={"seams": found}, notes=notes)

@@ -53,6 +53,14 @@ def test_a_slow_action_is_not_cut_short():
     assert joined.figures["seams"][0]["enters_s"] < 0.05
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_run_and_a_stand_are_joined_at_a_persons_acceleration(order):
+    clips = ["motion/asf-amc/cmu-16_35-jog.amc", "motion/bvh/accad-female1_A01-stand-idle.bvh"]
+    motion = composing.join([data(name) for name in clips[::order]], body=person()).motion
+    path = paths(motion.resampled(10 / 3), "Hips")[:, 0, ::2]  # about a step apart
+    assert length(np.diff(path, 2, axis=0)).max() / 0.3**2 < 5
+
+
 def test_a_loop_on_the_spot_keeps_an_action_at_its_start():
     punch = clip("Punch_Cross")
     frames = np.minimum(np.arange(8, 240), len(punch) - 1)  # mid-swing, then a long wait

@@ -12,6 +12,7 @@ from manikin.core.motion import Motion
 from manikin.core.signals import ease, smooth, velocity
 from manikin.core.standard import JOINT, SIDES
 from manikin.edit.compose.action import CONTEXT, action
+from manikin.edit.compose.braking import BACKWARDS, braked, set_off, stops
 from manikin.edit.compose.free_form import FOLDS, TRAVEL, TURNS, FreeForm, chained
 from manikin.edit.compose.timing import contacts_at
 from manikin.edit.grounding import Grounded
@@ -24,6 +25,9 @@ from manikin.kinematics.forward import forward
 SEARCH = 1.5  # s at each side of a join: a slow stride
 LOOP_SEARCH = 3.0
 SHORTEST_FADE = 0.08  # s on the side of a seam where an action starts at once
+SLIGHT_ACTION, BOLD_ACTION = 0.02, 0.3  # m, that a fade and that braking must leave alone
+STEP = 0.3  # s
+LONGEST_BRAKING = 0.7  # of a gait's clip, to stop or to set off in
 SEARCH_RATE = 120.0  # Hz at most
 LOSS = 0.04  # m of mismatch that keeping a second of a clip is worth
 ACTION_LOSS = 2.0  # and that keeping a metre of action is
@@ -79,6 +83,7 @@ class Seam:
     enters: int
     yaw: float  # rad that turn the second clip onto the first
     mismatch: float  # m RMS on an adult, before any smoothing
+    fade: tuple[int, int] = (0, 0)  # frames that a join changes, before the seam and after it
 
 
 def join(
@@ -93,16 +98,30 @@ def join(
     tail, head = _ends(first.form, second.form)
     actions = action(tail, head)[::-1], action(head, tail)
     spare = [(len(first.form) - since) // 2, len(second.form) // 2]
+    # Any step can be the last before a stand, so a gait keeps its length to brake in.
+    for k, pair in enumerate([(tail, head), (head.take(BACKWARDS), tail.take(BACKWARDS))]):
+        spare[k] = min(spare[k], round(STEP * tail.frame_rate)) if stops(*pair) else spare[k]
     seam = _best_seam(first, second, spare, SEARCH, actions)
     kept = actions[0][len(first.form) - 1 - seam.leaves :], actions[1][seam.enters :]
-    calm = [np.argmax(np.r_[side > 0.02, True]) / first.form.frame_rate for side in kept]
+    calm, steady = (
+        [np.argmax(np.r_[side > least, True]) / tail.frame_rate for side in kept]
+        for least in (SLIGHT_ACTION, BOLD_ACTION)
+    )
     before, after = first.part(0, seam.leaves + 1), second.part(seam.enters, len(second.form))
     # A clip that ends up a stair is followed from there, if the next one then stays above ground.
     rise = first.level(seam.leaves) - second.level(seam.enters)
     rise = max(rise, -min((c.height for c in after.contacts), default=0.0))
-    later = _placed_after(before.form, after.form, seam.yaw, rise)
-    backwards, forwards = _closing(before.form, later, fade, calm)
-    form = chained([before.form.changed(backwards), later.changed(forwards).take(slice(1, None))])
+    earlier, later = before.form, _placed_after(before.form, after.form, seam.yaw, rise)
+    lasts = np.array([seam.leaves - since, len(later) - 1]) / later.frame_rate
+    room = np.minimum(np.minimum(steady, LONGEST_BRAKING * lasts), np.inf if fade is None else fade)
+    if (stopped := braked(earlier, later, room[0])) is not None:
+        earlier, later = stopped, _placed_after(stopped, after.form, seam.yaw, rise)
+    elif (started := set_off(earlier, later, room[1])) is not None:
+        later = started
+    backwards, forwards = _closing(earlier, later, fade, calm)
+    earlier, later = earlier.changed(backwards), later.changed(forwards)
+    form = chained([earlier, later.take(slice(1, None))])
+    seam = replace(seam, fade=(_unlike(before.form, earlier), _unlike(after.form, later)))
     moved = [replace(c, height=c.height + rise) for c in after.contacts]
     return Footage(form, _merged([before.contacts, moved], seam.leaves)), seam
 
@@ -160,6 +179,11 @@ def closed(part: Footage, yaw: float, fade: float | None = None) -> Cycle:
 def _placed_after(before: FreeForm, after: FreeForm, yaw: float, rise: float) -> FreeForm:
     start = rot.rotate(rot.about(UP, yaw), after.hips[0])
     return after.moved(yaw, (before.hips[-1] - start) * LEVEL_PART + rise * UP)
+
+
+def _unlike(a: FreeForm, b: FreeForm) -> int:
+    """How many frames have their limbs folded otherwise."""
+    return int(np.count_nonzero(np.abs(a.folds - b.folds).max(axis=1) > 1e-6))
 
 
 def _check_lengths(*clips: Footage) -> None:
