@@ -63,6 +63,18 @@ def test_a_reach_arrives_on_still_feet_and_in_balance(target):
     assert not result.warnings
 
 
+@pytest.mark.parametrize("target", [(0.35, 1.4, -0.25), (0.0, 1.1, -0.3), (0.5, 1.3, -0.4)])
+def test_a_reach_behind_the_back_goes_round_the_trunk(target):
+    left = np.diff(paths(unedited(IDLE), "RightUpLeg", "LeftUpLeg")[0], axis=0)[0]
+    target = Rotation.from_euler("y", -np.arctan2(left[2], left[0])).apply(target)
+    result = reach(data(IDLE), target=target, at=1.5, body=person())
+    assert result.figures["miss_cm"] < 1
+    assert result.remaining["collision_cm"] < 2
+    # The upper arm is not judged there: it must not fold across the back.
+    left, right, elbow = paths(result.motion, "LeftArm", "RightArm", "RightForeArm")[90]
+    assert degrees_between(elbow - right, left - right) > 40
+
+
 def test_the_hips_go_back_as_the_hand_goes_forward():
     motion = reach(data(IDLE), target=(-0.2, 1.2, 0.9), at=1.5, body=person()).motion
     assert (paths(motion, "Hips") - paths(unedited(IDLE), "Hips"))[:, 0, 2].min() < -0.05

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from manikin.body.masses import segment_masses
-from manikin.core.arrays import FORWARD, Floats, length, unit
+from manikin.core import rotations as rot
+from manikin.core.arrays import FORWARD, UP, Floats, length, unit
 from manikin.core.signals import ease
+from manikin.core.standard import side_sign
 from manikin.edit.constrain.armature import Armature, Stances
 from manikin.edit.constrain.ends import HANDS
 from manikin.edit.constrain.prior import PosePrior
@@ -25,7 +27,9 @@ from manikin.kinematics.solver import locate, solve
 
 # Weights per metre or radian, against those of effort.toml.
 STAYING, STAYING_TURNED, REACHING, BALANCING = 400.0, 60.0, 120.0, 25.0
-HANGING, GLANCING = 0.3, 0.7
+HANGING, GLANCING, TWISTING = 0.3, 0.7, 8.0
+# An arm clears the trunk from this far across it to this far back: at the shoulder, at the hip.
+ACROSS, BACK = np.radians(-40), np.radians([115, 160])
 STRONGEST_PULL = 50.0  # weight² · m; a target that is out of reach must not topple the body
 LONGEST_STEP = 0.2  # m that a round may ask of a target or of the trunk
 ROUNDS = 24
@@ -50,11 +54,13 @@ def posed(
     prior: PosePrior | None = None,
     locked: Floats | float = 0.0,
     manner: Sequence[Goal] = (),
+    twist: Floats | None = None,
 ) -> Stances:
     """The poses nearest to `start` with joints, by role, at world `targets` (T, 3).
 
     `staying` joints keep their place and turn. The centre of mass stays over `balance` (T, 3).
     `locked` (D,) adds to the effort of coordinates. `manner` is in the frames of `start`.
+    The chest turns by about `twist` (T,) rad to the left.
     """
     rig, linkage = armature.puppet.rig, armature.allowing(start.values)
     joints = np.array([rig[role] for role in targets], int)
@@ -67,7 +73,13 @@ def posed(
     goals.append(point_goal(fixed, np.zeros((len(fixed), 3)), poses.positions[:, fixed], STAYING))
     goals += [orientation_goal(j, poses.rotations[:, j], STAYING_TURNED) for j in fixed]
     wanted = start.to_local(wanted)
-    values = _aimed(armature, start.values, dict(zip(targets, wanted.swapaxes(0, 1), strict=True)))
+    values = start.values
+    if twist is not None and twist.any():
+        ahead = rot.rotate(rot.about(UP, twist), rot.rotate(poses.rotations[:, rig.chest], FORWARD))
+        weights = TWISTING * ease(np.abs(twist) / 0.3)[:, None]
+        goals.append(direction_goal(np.array([rig.chest]), FORWARD[None], ahead[:, None], weights))
+        values = solve(linkage, goals, values)
+    values = _aimed(armature, values, dict(zip(targets, wanted.swapaxes(0, 1), strict=True)))
     if prior is not None:
         known = np.concatenate([wanted, poses.positions[:, fixed]], axis=1)
         goals.append(prior.goal(np.r_[joints, fixed], known))
@@ -84,6 +96,22 @@ def posed(
         if np.abs(values - before).max() < 2e-3:
             break
     return replace(start, values=values)
+
+
+def twist_towards(armature: Armature, start: Stances, hand: str, target: Floats) -> Floats:
+    """(T,) rad to the left that the chest must turn, for the arm not to pass through the trunk."""
+    rig, leg = armature.puppet.rig, armature.puppet.leg_length
+    poses, sign = forward(armature.linkage.motion(start.values)), side_sign(hand[:-4])
+    way = start.to_local(target[None, None])[:, 0] - poses.positions[:, rig.pair("Arm")].mean(1)
+    way = rot.rotate(rot.inverse(poses.rotations[:, rig.chest]), way)
+    back = np.interp(-way[:, 1] / leg, [0.2, 0.55], BACK)
+    half, middle = (back - ACROSS) / 2, (back + ACROSS) / 2
+    # Unwrapped, so that the way round is chosen once for all of a hold.
+    off = np.unwrap(
+        (np.arctan2(sign * way[:, 0], way[:, 2]) - middle + np.pi) % (2 * np.pi) - np.pi
+    )
+    excess = np.clip(off - np.clip(off, -half, half), -np.pi / 2, np.pi / 2)
+    return sign * excess * ease(length(way[:, ::2]) / (0.15 * leg) - 1)
 
 
 def reaching_manner(armature: Armature, start: Stances, hand: str, target: Floats) -> list[Goal]:

@@ -11,7 +11,7 @@ from manikin.edit.constrain.armature import Armature
 from manikin.edit.constrain.displacement import Window, displaced, seated_at, stances_at
 from manikin.edit.constrain.ends import FEET, HANDS
 from manikin.edit.constrain.flight import keep_flight
-from manikin.edit.constrain.posing import centres_of, posed, reaching_manner
+from manikin.edit.constrain.posing import centres_of, posed, reaching_manner, twist_towards
 from manikin.edit.constrain.prior import PosePrior
 from manikin.edit.finish import Performance
 from manikin.edit.puppet import Puppet
@@ -42,6 +42,7 @@ def reach(
     locked = SEAT * seated * armature.moving("Hips.x", "Hips.y", "Hips.z", "Hips.ry", "Hips.rz")
     aims = np.tile(target, (len(keys), 1))
     manner, results = reaching_manner(armature, start, hand, target), []
+    twist = twist_towards(armature, start, hand, target)
     # Keeping the feet may lower the hips, and the hand with them: then aim off by as much.
     for _ in range(3):
         found = posed(
@@ -53,6 +54,7 @@ def reach(
             prior=prior,
             locked=locked,
             manner=manner,
+            twist=twist,
         )
         changes = found.values - start.values
 
