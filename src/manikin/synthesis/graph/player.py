@@ -9,6 +9,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from manikin.core import rotations as rot
 from manikin.core.arrays import Floats
 from manikin.core.body import Body
 from manikin.synthesis.graph import _kernels as kernels
@@ -16,13 +17,14 @@ from manikin.synthesis.graph.behaviours import RISING
 from manikin.synthesis.graph.clearance import Clearance
 from manikin.synthesis.graph.frames import SETTLE
 from manikin.synthesis.graph.reels import HORIZONS, Reel
-from manikin.synthesis.graph.repertoire import Act, Repertoire
+from manikin.synthesis.graph.repertoire import DIGITS, Act, Repertoire
 from manikin.synthesis.library.clips import RATE, Library
 from manikin.synthesis.moving import _legs, _striding, cues
 from manikin.synthesis.moving.cycles import DUTY, library_cycles
 from manikin.synthesis.moving.footwork import seen_from
 from manikin.synthesis.moving.mover import Order
 from manikin.synthesis.moving.parametric import ParametricMover
+from manikin.synthesis.moving.walkers import relaxed_hands
 
 ENTER, LEAVE = 1.0, 1.5  # the bending below which a clip is taken up, and above which it is left
 LOYALTY = 0.2  # bending that a transition must save
@@ -32,6 +34,8 @@ LONGEST_RUN_UP = 4.0  # s
 STRIDE = 1.2  # s at speed, in which a walker or a runner comes to every stage of their steps
 BERTH = 0.11  # legs that a swinging foot keeps from the other, as a bent clip may not
 AFTERMATH = 1.0  # s after a behaviour, in which its pose still shows
+READYING = 0.7  # s in which a behaviour that is faded in takes up its first pose
+FINGER_LAG = 0.04  # s
 SOURCES = "clips", "blends", "parametric"
 
 
@@ -48,6 +52,7 @@ class GraphMover(ParametricMover):
         self._names = {*self.behaviours, *self._repertoire.names}
         self._frame: float | None = None  # of the travelling reel, while it plays
         self._stretch, self._at = 0, 0.0  # of the act
+        self._readying = 0.0  # s that its first pose is still held
         self._shown, self._holding = 0.0, False  # s of its behaviour; whether its posture is kept
         self._wish, self._memory = np.zeros((len(HORIZONS), 3)), np.zeros((5, cues.STEPS))
         self._memory[2] = self._cue[: cues.STEPS]
@@ -132,7 +137,14 @@ class GraphMover(ParametricMover):
         if self._watched <= 0:
             super()._pose(dt)
             return
-        before = self._state.copy()
+        act, before = self._act, self._state.copy()
+        wanted = (
+            relaxed_hands()[DIGITS]
+            if act is None or self._stretch < 0
+            else act.fingers[round(self._at)]
+        )
+        share = 1 - math.exp(-dt / FINGER_LAG)
+        self._rotations[DIGITS] = rot.slerp(self._rotations[DIGITS], wanted, share)
 
         def posed(cue: Floats) -> tuple[Floats, Floats]:
             self._state[:] = before
@@ -235,6 +247,9 @@ class GraphMover(ParametricMover):
         self._waited = self._ready = 0.0
         self._stretch, self._at, self._shown = -1, 0.0, 0.0
         self._state[_legs.RESTING] = self._idled = 0.0
+        # Or else a punch would be over before the arms had come up.
+        standing = not act.speed and act.reel.stages[act.stretches[0][0]].max() <= 1
+        self._readying = READYING if standing and not act.seamless else 0.0
         if not act.seamless:
             lack = f"The library has no way into or out of {order.behaviour}: it is faded."
             if act.held:
@@ -256,14 +271,15 @@ class GraphMover(ParametricMover):
 
     def _perform(self, act: Act, seconds: float, dt: float) -> None:
         reel, forecast, own = act.reel, self._steering.forecast.copy(), self._stretch == act.own
-        self._shown += dt * own
+        self._shown += dt * (own and self._readying <= 0)
         ended = self._stretch < 0 or self._at >= act.stretches[self._stretch][1]
         if ended and own and act.held:
             self._hold(reel)
             return
         if ended:
             self._stretch += not (own and self._shown < seconds)
-            self._since, self._slowness = 0, 1.0 if act.seamless else 2.0
+            self._since = 0
+            self._slowness = 1.0 if act.seamless else 1.5 if self._readying > 0 else 2.0
             if self._stretch == len(act.stretches):
                 self._act, slowness = None, self._slowness
                 self._hand_over(reel, act.stretches[-1][1])
@@ -272,7 +288,10 @@ class GraphMover(ParametricMover):
                 return
             self._at = float(act.stretches[self._stretch][0])
         before, rate = self._at, reel.rates[int(self._at)]
-        self._at = min(before + rate * dt, float(act.stretches[self._stretch][1]))
+        self._readying -= dt
+        self._at = min(
+            before + rate * dt * (self._readying < 0), float(act.stretches[self._stretch][1])
+        )
         kernels.carry(reel, before, self._at, self._leg, forecast)
         self._steering.carried(forecast, (forecast[0] - self._steering.forecast[0]) / dt)
         kernels.play(reel, before, self._at, rate, 0.0, self._cue)

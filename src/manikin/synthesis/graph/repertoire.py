@@ -7,6 +7,7 @@ import numpy as np
 from manikin.core.arrays import Bools, Floats, length
 from manikin.core.body import Body
 from manikin.core.signals import runs, smooth, velocity
+from manikin.core.standard import FINGERS, JOINT, SIDES, finger
 from manikin.edit.compose.timing import contacts_at
 from manikin.edit.grounding import Grounded
 from manikin.edit.perform import perform
@@ -21,6 +22,7 @@ from manikin.synthesis.moving.footwork import clip_footwork, footwork
 from manikin.synthesis.moving.plainness import travelling_clips
 from manikin.synthesis.walk import walk
 
+DIGITS = [JOINT[role] for side in SIDES for name in FINGERS for role in finger(side, name)]
 MARGIN = 40  # frames round a stretch, so that its root and its steps are known
 
 
@@ -33,6 +35,7 @@ class Act:
     speed: float  # m/s at which it begins
     seamless: bool
     ordinary: Bools  # (F,) where it may be broken off
+    fingers: Floats  # (F, DIGITS, 4)
     own: int  # the stretch that shows the behaviour
     held: bool  # that stretch ends in a posture, which lasts
 
@@ -86,7 +89,7 @@ class Repertoire:
 
     def _made(self, behaviour: str) -> Act:
         itinerary, puppet = self._behaviours.itinerary(behaviour), Puppet.of(self._body)
-        works, stretches, ordinary, start = [], [], [], 0
+        works, stretches, ordinary, fingers, start = [], [], [], [], 0
         for number, first, last in itinerary.stretches:
             clip = self._graph.library.clips[number]
             low, high = sorted((first, last))
@@ -98,7 +101,9 @@ class Repertoire:
                     replace(c, start=count - c.stop, stop=count - c.start) for c in contacts[::-1]
                 )
             source = Grounded(clip.motion.take(frames), contacts, np.zeros(3), None)
-            works.append(footwork(*perform(source, puppet), planted=True))
+            motion, held_down = perform(source, puppet)
+            works.append(footwork(motion, held_down, planted=True))
+            fingers.append(motion.rotations[:, DIGITS])
             begin = start + abs(first - int(frames[0]))
             stretches.append((begin, begin + high - low))
             ordinary.append(self._graph.ordinary[self._graph.starts[number] + frames])
@@ -109,4 +114,5 @@ class Repertoire:
         moving = ahead > 1.5 * STILL or (ahead > STILL and reel.stages[first].max() > 1)
         speed = float(moving * ahead * self._leg)
         seamless, own, held = itinerary.seamless, itinerary.own, itinerary.held
-        return Act(reel, tuple(stretches), speed, seamless, np.concatenate(ordinary), own, held)
+        by_frame = np.concatenate(ordinary), np.concatenate(fingers)
+        return Act(reel, tuple(stretches), speed, seamless, *by_frame, own, held)

@@ -1,0 +1,38 @@
+"""A library's quick action is played whole."""
+
+import numpy as np
+import pytest
+
+from manikin.core import rotations as rot
+from manikin.core.standard import JOINT
+from manikin.edit.puppet import Puppet
+from manikin.edit.retarget import retarget
+from manikin.synthesis.graph.player import GraphMover
+from manikin.synthesis.library.store import read_library
+from manikin.synthesis.moving.mover import Order
+from manikin.workflows.libraries import build_library
+from manikin.workflows.loading import load_capture
+from manikin.workflows.options import CaptureOptions
+from movers import carry_out, motion_of
+from people import paths, person
+from shared_data import data
+
+
+def test_a_jab_from_a_stand_reaches_as_far_as_its_clip_and_with_a_fist(tmp_path):
+    pack = data("motion/gltf/quaternius-universal-animation-library.gltf")
+    options = CaptureOptions(clip="Punch_Jab")
+    build_library([pack], tmp_path / "jab.npz", options=options)
+    mover = GraphMover(person(), read_library(tmp_path / "jab.npz"))
+    played = motion_of(person(), carry_out(mover, Order(behaviour="punch jab"), (Order(), 1.5)))
+    source = retarget(load_capture(pack, options).motion, Puppet.of(person()))
+
+    def strike(motion):
+        hand = np.diff(paths(motion, "Hips", "LeftHand"), axis=1)[:, 0]
+        frame = np.linalg.norm(hand[:, ::2], axis=1).argmax()
+        curls = np.degrees(rot.angle(motion.rotations[:, JOINT["LeftHandIndex2"]]))
+        return np.linalg.norm(hand[frame, ::2]), hand[frame, 1], curls[frame], curls[-1]
+
+    found, wanted = strike(played), strike(source)
+    assert found[:2] == pytest.approx(wanted[:2], abs=0.06)
+    assert found[2] == pytest.approx(wanted[2], abs=3)
+    assert found[3] < 30  # and it opens again
