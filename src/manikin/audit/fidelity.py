@@ -3,10 +3,10 @@
 import numpy as np
 
 from manikin.audit.findings import Finding, Quality
-from manikin.audit.specimen import Specimen
+from manikin.audit.specimen import FEET, HANDS, Specimen
 from manikin.core import rotations as rot
 from manikin.core.arrays import LEFT, UP, Bools, Floats, angle_between, length, unit
-from manikin.core.signals import smooth, without_short_runs
+from manikin.core.signals import smooth, widened, without_short_runs
 from manikin.core.standard import SIDES
 from manikin.edit.rig import LIMBS
 from manikin.edit.travel import LEVEL_PART
@@ -14,7 +14,7 @@ from manikin.edit.travel import LEVEL_PART
 # Degrees by which each may differ from the source: for a moment, and for most of the take. Planting
 # bends the knees, and an arm swings up to 35° to keep its hand out of the body.
 BONES = {"thigh": (30, 15), "shank": (30, 15), "upper arm": (65, 42), "forearm": (65, 42)}
-HINGES = {"knee": (28, 14), "elbow": (35, 18)}
+HINGES = {"knee": (28, 14), "elbow": (42, 27)}
 TRUNK = (30, 22)  # rigs put their shoulders at different depths
 MOMENT = 0.25  # s
 
@@ -42,13 +42,16 @@ def audit_fidelity(result: Specimen, source: Specimen, *, in_place: bool) -> Qua
         source.poses.positions
     )
     hips, wanted = result.between("UpLeg"), rot.rotate(turn, source.between("UpLeg"))
-    # On the floor, a body of another build must bend otherwise to lie on it.
-    upright = (source.between("Arm") - source.between("Foot"))[:, 1] > 0.75 * source.size
-    size = scale * source.size
+    # To lie, roll or lean on its hands, a body of another build must take other poses.
+    down = np.minimum(result.heights / result.size, source.heights / source.size) < 0.08
+    down = widened(down.astype(float), 0.3 * result.rate) > 0
+    upright = (source.between("Arm") - source.between("Foot"))[:, 1] > 0.5 * source.size
+    on_feet, size = upright & ~down[:, FEET.stop :].any(axis=1), scale * source.size
+    play = (0.25 if on_feet.all() else 0.6) * size
     return (
-        (Quality() if in_place else _travel(hips, wanted, scale, size, result.rate))
-        + _height(hips[:, 1], scale * wanted[:, 1], upright, size, result.rate)
-        + _angles(own, rot.rotate(turn, theirs), upright, result.rate)
+        (Quality() if in_place else _travel(hips, wanted, scale, play, result.rate))
+        + _height(hips[:, 1], wanted[:, 1], on_feet, scale, size, result.rate)
+        + _angles(own, rot.rotate(turn, theirs), on_feet, down[:, HANDS], result.rate)
     )
 
 
@@ -68,12 +71,12 @@ def _aligned(bones: Floats, onto: Floats) -> tuple[Floats, float]:
     return turn, float(angle_between(rot.rotate(turn, bones), onto).mean())
 
 
-def _travel(hips: Floats, wanted: Floats, scale: float, size: float, rate: float) -> Quality:
+def _travel(hips: Floats, wanted: Floats, scale: float, play: float, rate: float) -> Quality:
     own, theirs = (smooth(each * LEVEL_PART, 0.3 * rate) for each in (hips, wanted))
     steps, their_steps = np.diff(own, axis=0), np.diff(theirs, axis=0)
     gone, due = float(length(steps).sum()), float(length(their_steps).sum())
     figures, whole = {"travel_error_m": abs(gone - scale * due)}, np.ones(len(hips), bool)
-    slack = 0.25 * size + 0.1 * scale * due
+    slack = play + 0.1 * scale * due
     # A stride scales with the legs, though other programs keep the source's path.
     if min(abs(gone - scale * due), abs(gone - due)) > slack:
         words = f"it travels {gone:.2f} m, for the source's {scale * due:.2f} m at this size"
@@ -93,14 +96,18 @@ def _travel(hips: Floats, wanted: Floats, scale: float, size: float, rate: float
     return Quality(figures, (Finding.during("travel", what, off, rate, astray.max(), "m"),))
 
 
-def _height(hips: Floats, wanted: Floats, upright: Bools, size: float, rate: float) -> Quality:
+def _height(
+    hips: Floats, wanted: Floats, on_feet: Bools, scale: float, size: float, rate: float
+) -> Quality:
     # Feet differ in depth, and hips in where a rig puts them.
-    wanted = wanted + np.median(hips - wanted)
+    wanted = scale * wanted + (np.median((hips - scale * wanted)[on_feet]) if on_feet.any() else 0)
     errors, rise = np.abs(hips - wanted), wanted - np.median(wanted)
-    bounds = np.where(upright, 0.17, 0.3) * size
-    if upright[top := int(rise.argmax())] and rise[top] > 0.12 * size:
-        near = (rise > 0.7 * rise[top]) & upright
-        bounds[near] = np.minimum(bounds[near], max(0.08 * size, 0.35 * rise[top]))
+    bounds = np.where(on_feet, 0.17, 0.75) * size
+    if on_feet[top := int(rise.argmax())] and rise[top] > 0.12 * size:
+        near = (rise > 0.7 * rise[top]) & on_feet
+        bounds[near] = np.minimum(bounds[near], max(0.1 * size, 0.4 * rise[top]))
+    # Gravity does not scale: in the same time, a child jumps as high as an adult.
+    bounds += abs(1 / scale - 1) * np.maximum(rise, 0)
     figures, off = {"height_error_cm": 100 * float(errors.max())}, errors > bounds
     if not off.any():
         return Quality(figures)
@@ -114,17 +121,18 @@ def _height(hips: Floats, wanted: Floats, upright: Bools, size: float, rate: flo
     return Quality(figures, (Finding.during(kind, what, off, rate, 100 * errors[worst], "cm"),))
 
 
-def _angles(own: Floats, theirs: Floats, upright: Bools, rate: float) -> Quality:
+def _angles(own: Floats, theirs: Floats, on_feet: Bools, leaning: Bools, rate: float) -> Quality:
     def flexions(bones: Floats) -> Floats:
         return angle_between(bones[:, [0, 2]], bones[:, [1, 3]])
 
     errors = np.degrees(
         np.hstack([angle_between(own, theirs)[:, :5], np.abs(flexions(own) - flexions(theirs))])
     )
+    errors[:, [2, 3, 6]] *= ~leaning[:, None]  # an arm whose hand is on the floor
     found = []
     for k, (name, (brief, lasting)) in enumerate((BONES | {"trunk": TRUNK} | HINGES).items()):
         for side, error in zip(SIDES, errors[:, k].T, strict=True):
-            eased = np.where(upright, error, error / 2)
+            eased = np.where(on_feet, error, error / 3)
             off = without_short_runs(eased > brief, MOMENT * rate)
             off = eased > lasting if np.median(eased) > lasting else off
             if off.any():

@@ -69,11 +69,13 @@ def pops(motion: Motion, rig: Rig) -> dict[str, Floats]:
     found = steps > [EXTREME_POP if role.endswith(EXTREMITIES) else POP for role in watched]
     if not found.any():
         return {}
-    # Keyframed moves snap too, but a glitch is either faster still, or undone at once.
+    # Keyframed moves snap and pitchers whip, but a glitch is undone at once, or has no run-up.
+    beside = np.pad(steps, [(1, 1), (0, 0)])
+    alone = (steps > 2.5 * np.maximum(beside[:-2], beside[2:])) & (steps * rate > FASTEST_TURN)
     undone = np.zeros(steps.shape, bool)
     undone[:-1] = found[:-1] & (_turns(rotations, 2) < 0.5 * steps[:-1])
     undone[1:] |= undone[:-1].copy()
-    found &= undone | (steps * rate > FASTEST_TURN)
+    found &= undone | alone
     found[found] = steps[found] > 3.5 * _usual(steps, found, rate)
     return {role: steps[:, k] * found[:, k] for k, role in enumerate(watched) if found[:, k].any()}
 

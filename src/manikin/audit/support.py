@@ -25,7 +25,7 @@ class Tolerance:
 
 ON_SKIN = Tolerance(touching=0.015, depth=0.06, gap=0.05, drift=0.07, slip=0.2)
 # A capture's floor is seldom exactly at zero or level, and its joints wander over a still foot.
-ON_JOINTS = Tolerance(touching=0.04, depth=0.18, gap=0.14, drift=0.16, slip=0.5)
+ON_JOINTS = Tolerance(touching=0.06, depth=0.18, gap=0.14, drift=0.16, slip=0.5)
 SLOWEST_MOTION = 5  # times slower than life, at which a flight still counts as one
 GENTLEST_RAMP = 0.05  # 1 in 20; a gentler slope is a floor that drifts
 
@@ -108,8 +108,8 @@ def _off_level(specimen: Specimen, resting: Bools, bounds: Tolerance) -> Finding
         return None
     places = np.array([np.median(specimen.lowest[a:b, k], axis=0) for a, b, k in stays])
     heights, rate = places[:, 1], specimen.rate
-    if np.ptp(heights) < bounds.drift * specimen.size:
-        return None
+    if np.ptp(heights) < max(bounds.drift * specimen.size, 1.5 * np.diff(np.sort(heights)).max()):
+        return None  # one level, or two with a step between
     times = np.array([[(a + b) / 2 / rate] for a, b, _ in stays])
     (slope, off_plane), (_, off_line) = _trend(places[:, ::2], heights), _trend(times, heights)
     steps = np.abs(np.diff(heights)).max()
