@@ -11,7 +11,7 @@ from manikin.render.movies import write_movie
 from manikin.workflows.silhouettes import track_silhouettes
 from people import paths
 from shared_data import data
-from silhouette_takes import RATE, angles, headings, masks, miss, performed
+from silhouette_takes import RATE, angles, footage, headings, masks, miss, performed
 
 LEARNED = "cmu-16_15-walk.amc", "cmu-16_21-walk.amc"
 
@@ -65,6 +65,15 @@ def test_a_take_and_a_body_left_out_are_read_from_masks(model, tmp_path):
     ]:
         output = tmp_path / "none.bvh"
         assert cause in refuse("track", tmp_path / video, "--silhouette", learned, "-o", output)
+
+
+def test_a_fixed_camera_measures_a_pace_that_was_not_learned(model, tmp_path):
+    body = make_body("female", 40, 1.66, 70)
+    true = performed(data("motion/bvh/cmu-07_04-slow-walk.bvh"), body, 2.4)
+    write_movie(tmp_path / "a.mp4", footage(body, true, 1.5, 0.15, np.random.default_rng(0)), RATE)
+    found = track_silhouettes(tmp_path / "a.mp4", model).motion
+    travels = [np.linalg.norm(np.ptp(paths(m, "Hips"), axis=0)) for m in (found, true)]
+    assert travels[0] == pytest.approx(travels[1] * 1.75 / body.stature, rel=0.08)
 
 
 @pytest.mark.parametrize(

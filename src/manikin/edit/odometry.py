@@ -17,7 +17,7 @@ from manikin.kinematics.contacts import GRAVITY
 _FIXED = 1e-4  # m; the stillest stand sways by more
 _SLOWEST_TAKE_OFF = 0.45  # m/s
 _SLOWEST_RUN = 2.0  # m/s
-_RUNNERS_REACH = 0.42  # m from under the centre of mass, within which a runner's foot bears
+_RUNNERS_REACH = 0.11  # s of travel from under the centre of mass, within which a foot bears
 _LONGEST_FLIGHT = 1.2  # s
 
 
@@ -123,7 +123,10 @@ def _strides(bearing: Bearing, way: Floats) -> tuple[Bools, Bools]:
     pace = smooth(length(velocity(centre[:, ::2], rate)), 0.1 * rate)
     low = soles[..., 1] < soles[..., 1].min(axis=1, keepdims=True) + 0.03 * size
     still = length(velocity(soles[..., ::2], rate)) < 0.3 * pace[:, None]
-    under = length((soles - centre[:, None])[..., ::2]) < _RUNNERS_REACH * size
+    under = (
+        length((soles - centre[:, None])[..., ::2])
+        < _RUNNERS_REACH * np.minimum(pace, 4 * size)[:, None]
+    )
     tumbling = bearing.supports[1].argmin(axis=1) >= SOLES
     return pace > _SLOWEST_RUN * np.sqrt(size), (low & still & under).any(axis=1) | tumbling
 
@@ -136,11 +139,14 @@ def _flights(
     Legs can push but not pull: a rise that stops about as fast as gravity stops it is a take-off,
     and the same with time reversed is a landing. A runner flies from one foot to the next.
     """
-    last, stepping = len(heights) - 1, without_short_runs(running & standing, 0.07 * rate)
+    last, stepping = len(heights) - 1, without_short_runs(running & standing, 0.04 * rate)
     flights = [
         (start - 1, stop)
         for start, stop in runs(~stepping)
-        if start > 0 and stop <= last and stop - start < 0.7 * rate and running[[start, stop]].all()
+        if start > 0
+        and stop <= last
+        and stop - start < 0.33 * rate
+        and running[[start, stop]].all()
     ]
     landings = [(last - k, speed) for k, speed in _take_offs(heights[::-1], rate, size)][::-1]
     downs, falls = np.array(landings).reshape(-1, 2).T

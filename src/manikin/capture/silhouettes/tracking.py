@@ -67,7 +67,6 @@ def motion_of(seen: Seen, model: SilhouetteModel, times: Floats, frame_rate: flo
     even = np.arange(round(times[-1] * frame_rate) + 1) / frame_rate
     states = interpolate(even, known, answers[:, STATE])
     states[(even < known[0] - 0.5 / frame_rate) | (even > known[-1] + 0.5 / frame_rate), -2:] = 0
-    motion = travelling(states, np.interp(even, known, headings), frame_rate)
 
     joints = forward(travelling(answers[:, STATE], headings, frame_rate)).positions
     elevations, nearness = smooth(answers[:, EYE], 0.5 * frame_rate).T
@@ -77,4 +76,21 @@ def motion_of(seen: Seen, model: SilhouetteModel, times: Floats, frame_rate: flo
     pixels = np.full((len(times), *flat.shape[1:]), np.nan)
     in_radii = hips[..., :2] + np.exp(hips[..., 2:]) * flat
     pixels[seen.found] = places[..., :2] + places[..., 2:] * in_radii - 0.5
+    turned = np.interp(even, known, headings)
+    summed = travelling(states, turned, frame_rate).translations[:, HIPS, 0]
+    scales = smooth(places[:, 0, 2] * np.exp(hips[:, 0, 2]), 0.3 * frame_rate)  # px a metre
+    seen_across = np.r_[0, np.cumsum(np.diff(pixels[seen.found, HIPS, 0]) / scales[1:])]
+    states[:, -2:] *= _pace(np.interp(known, even, summed), seen_across)
+    motion = travelling(states, turned, frame_rate)
     return Followed(motion, pixels, float(np.median(gaps)))
+
+
+def _pace(summed: Floats, seen: Floats) -> float:
+    """What to multiply the speeds that go with the poses by, which are the training takes' own.
+
+    Both (N,) are m across the picture. If they do not agree in kind, the camera follows.
+    """
+    if min(np.ptp(summed), np.ptp(seen)) < 0.6 or np.corrcoef(summed, seen)[0, 1] < 0.95:
+        return 1.0
+    gain = float(seen.std() / summed.std())
+    return gain if 0.55 < gain < 1.8 else 1.0
