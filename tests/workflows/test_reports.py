@@ -70,9 +70,7 @@ def test_left_is_red_and_right_is_blue_everywhere(gait_page):
     assert [side(c) for c in colours[far]] == [side_at(x) for x in starts[0, far, 0]]
     rods = [rod for rod in sticks(person()) if abs(rod.centres[:, 0]).min() > 0.08]
     assert rods and all(side(rod.colour) == side_at(rod.centres[0, 0]) for rod in rods)
-    forces = estimated_strokes(stroll())[-1]
-    feet = np.nanmean(forces.ends[:, :2, 1, 0], axis=0)
-    assert [side(c) for c in forces.colours[:2]] == [side_at(x) for x in feet]
+    assert not any(map(side, estimated_strokes(stroll())[-1].colours))  # forces take no side
 
     left, right = colours[far][starts[0, far, 0].argsort()[[-1, 0]]]
     timeline = plots.timeline([("LeftFoot", 0, 1), ("RightFoot", 0, 1)], 1).astype(int)

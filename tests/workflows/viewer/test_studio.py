@@ -90,6 +90,8 @@ def test_a_click_goes_on_from_the_clip_and_a_later_one_replaces_the_future(studi
     first = joint(studio, 1)
     assert first[: len(loaded)] == pytest.approx(loaded)
     assert first[-1, ::2] == pytest.approx([3, 6], abs=0.08)
+    done = float(studio.exhibits[1].notes[-1].split()[-2])  # on the timeline
+    assert done == pytest.approx(studio.exhibits[1].duration, abs=1)
     limbs = paths(studio.exhibits[1].cast[0][1], "LeftFoot", "RightFoot", "LeftHand", "Head")
     speeds = np.linalg.norm(np.diff(limbs, axis=0), axis=2).max(axis=1)
     assert speeds[len(loaded) - 1 :].max() < 1.2 * speeds[: len(loaded) - 1].max()  # no pop

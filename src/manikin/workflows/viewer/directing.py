@@ -36,9 +36,12 @@ class Order:
 
 
 def directed(
-    body: Body, library: Library | None, orders: Sequence[Order]
+    body: Body, library: Library | None, orders: Sequence[Order], start: float = 0.0
 ) -> tuple[Motion, list[str]]:
-    """The motion, and how the last order went. No order may read a file."""
+    """The motion, and how the last order went on a clock that is `start` s ahead.
+
+    No order may read a file.
+    """
     reports: list[Feedback] = []
     controller = Controller(body, library, on_feedback=reports.append, history=None)
 
@@ -61,7 +64,7 @@ def directed(
         step()
     play_out(controller, step)
     controller.step(_AFTER)
-    answers = [_answer(report) for report in reports if report.line > before]
+    answers = [_answer(report, start) for report in reports if report.line > before]
     return controller.stream.motion(), answers
 
 
@@ -79,6 +82,6 @@ def stand_at(exhibit: Exhibit, time: float) -> Stand:
     return Stand(exhibit.focus_at(time) * LEVEL_PART, exhibit.facing)
 
 
-def _answer(report: Feedback) -> str:
+def _answer(report: Feedback, start: float) -> str:
     reason = f" ({report.reason})" if report.reason else ""
-    return f"{report.command}: {report.status} at {report.time_s:.1f} s{reason}."
+    return f"{report.command}: {report.status} at {start + report.time_s:.1f} s{reason}."

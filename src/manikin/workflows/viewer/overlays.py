@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from manikin.body.paint import GREY, ORANGE, SIDE_COLOURS
+from manikin.body.paint import GREY, ORANGE
 from manikin.core.arrays import UP, Bools, Floats, length, unit
 from manikin.core.motion import Motion
 from manikin.core.standard import JOINT
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from manikin.workflows.analysis.result import Analysis
 
 MAGENTA, GREEN, YELLOW = (0.85, 0.1, 0.7), (0.1, 0.7, 0.3), (1.0, 0.8, 0.0)
+INK = (0.1, 0.1, 0.12)  # of forces, which run along the legs and must not look like their bones
 FORCE_LENGTH = 1.0  # m for the body's weight
 _FAINT = 0.02  # of the weight
 _CUTOFF_HZ = 8.0
@@ -130,8 +131,7 @@ def _forces(reactions: "Reactions", mass: float, frame_rate: float) -> Strokes:
     across = unit(np.cross(along, [0.0, 0.0, 1.0]))
     barbs = [s * way for way in (across, np.cross(along, across)) for s in (-0.35, 0.35)]
     ends = np.concatenate([foot, *(tip + head * (barb - along) for barb in barbs)], axis=1)
-    colours = np.tile(list(SIDE_COLOURS.values()), (5, 1))
-    return _strokes("Forces", np.tile(tip, (1, 5, 1)), ends, colours, 0.007, frame_rate)
+    return _strokes("Forces", np.tile(tip, (1, 5, 1)), ends, INK, 0.007, frame_rate)
 
 
 def _strokes(

@@ -102,7 +102,7 @@ class Performer:
     ) -> Exhibit:
         """What is shown, whole, and then the orders from where it ends."""
         body, start = self.shaped(settings), shown.duration if self.moves else 0.0
-        sequel, answers = directed(body, library, orders)
+        sequel, answers = directed(body, library, orders, start)
         stand = stand_at(shown, start)
         sequel = placed(sequel, stand.heading, stand.place)
         if not self.moves:
