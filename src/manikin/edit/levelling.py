@@ -83,8 +83,12 @@ def _up(
         return None
     balance, soles = _slopes(_balance(bearing, upright)), _slopes(_sole_normal(bearing, upright))
     doubt = _balance_error(bearing, upright)
-    # A foothold from odometry has the errors of all the steps before it.
-    floor, precision = _floor(footholds, balance, _FOOTHOLD * bearing.size * (1 + on_the_spot))
+    error = _FOOTHOLD * bearing.size
+    if on_the_spot:  # a foothold from odometry has the errors of all steps and flights before it
+        pace = np.median(length(velocity(bearing.hips, bearing.motion.frame_rate)))
+        running = float(np.interp(pace, [1.6, 2.2], [0, 1]))
+        error, doubt = error * (2 + 6 * running), doubt * (1 + 0.25 * running)
+    floor, precision = _floor(footholds, balance, error)
     both = np.linalg.inv(np.linalg.inv(precision + 1e-6 * np.eye(2)) + doubt**2 * np.eye(2))
     off_the_floor = _sigmas(floor - balance, both)
 
