@@ -197,6 +197,14 @@ def test_a_swimmer_takes_no_steps(clip):
     assert np.ptp(hips(grounded.motion)[:, ::2], axis=0).max() < 0.05
 
 
+def test_a_swimmer_who_travels_keeps_their_path():
+    swim = load_capture(data(PACK), CaptureOptions(clip="Swim_Fwd_Loop")).motion.resampled(60.0)
+    swim = swim.shifted(np.outer(np.arange(len(swim)) / 60, [0, 0, 1.2]))
+    grounded = ground(swim)
+    assert grounded.afloat and not grounded.contacts
+    assert np.ptp(hips(grounded.motion) - hips(swim), axis=0).max() < 1e-6
+
+
 def test_a_given_floor_keeps_the_files_world():
     capture = load_capture(case("pinned-bend.bvh"), CaptureOptions(floor=-1.0))
     assert np.ptp(paths(capture.motion, "Hips"), axis=0).max() < 0.1

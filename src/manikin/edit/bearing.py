@@ -75,9 +75,12 @@ class Bearing:
 
     @cached_property
     def afloat(self) -> bool:
-        """Whether the body stays in one place although nothing under it does, as a swimmer's."""
+        """Whether nothing under the body keeps still, while it treads water or lies stretched."""
         rate, size = self.motion.frame_rate, self.size
-        if self.motion.duration < 0.5 or np.ptp(self.hips[:, ::2], axis=0).max() > 0.15 * size:
+        along = unit(self.poses.positions[:, JOINT["Head"]] - self.soles.mean(axis=(1, 2)))
+        prone = np.quantile(np.abs(along @ UP), 0.9) < 0.5
+        roams = np.ptp(self.hips[:, ::2], axis=0).max() > 0.15 * size
+        if self.motion.duration < 0.5 or (roams and not prone):
             return False
         (points, heights), frames = self.supports, np.arange(len(self.motion))
         low = heights < heights.min(axis=1, keepdims=True) + 0.03 * size
