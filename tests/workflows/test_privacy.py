@@ -14,7 +14,16 @@ CROUCH, DANCERS = "gait/crouch/walk.c3d", "motion/csv/qualisys-two-dancers.tsv"
 LABELS = ["LASI", "RASI", "LPSI", "RPSI", "LKNE", "RKNE", "LANK", "RANK", "R_toe"]
 
 
-@pytest.mark.parametrize("command", ["info", "analyze -o out", "solve -o a.bvh", "convert a.trc"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "info",
+        "analyze -o out",
+        "solve -o a.bvh",
+        "convert a.trc",
+        "animate -o a.glb --report a.html",
+    ],
+)
 def test_a_patients_name_is_in_nothing_that_is_said(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     verb, *rest = command.split()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from manikin.core.subjects import anonymous
 from manikin.render import plots
 from manikin.render.film import body_film
 from manikin.render.pictures import pose_strip
@@ -71,19 +72,20 @@ def _section(name: str, clip: Clip, animation: "Animation") -> dict[str, Any]:
 
 def _marker_errors(solution: "MarkerSolution") -> dict[str, Any]:
     errors, fitted = 1000 * solution.errors, solution.fitted
+    labels = anonymous(fitted.names)
     rows = [
         (
-            name,
+            label,
             solution.segments[name],
             np.sqrt(np.mean(seen**2)),
             seen.max(),
             len(seen) / len(solution.motion),
         )
-        for name, column in zip(fitted.names, errors.T, strict=True)
+        for name, label, column in zip(fitted.names, labels, errors.T, strict=True)
         if len(seen := column[np.isfinite(column)])
     ]
     times = np.arange(len(fitted)) / fitted.frame_rate
-    picture = plots.error_map(times, fitted.names, errors, "mm")
+    picture = plots.error_map(times, labels, errors, "mm")
     return {
         "markers": sorted(rows, key=lambda row: -row[2]),
         "errors": embedded(picture, "png"),
