@@ -87,11 +87,15 @@ def from_plates(
 def conditioned(sensor: Sensor, feet: Feet, times: Floats) -> tuple[Sensor, list[str]]:
     """Pushing up, and reading zero where nothing stands on it. `times` are the feet's."""
     both, notes = np.hstack([sensor.wrench.force, sensor.wrench.moment]), []
-    sign = 1.0
-    if -np.quantile(both[:, 1], 0.01) > max(np.quantile(both[:, 1], 0.99), 2 * LARGEST_OFFSET):
-        sign = -1.0
+    clearance = _clearance(sensor, feet, times)
+    # An offset may outweigh the subject, so the sign is that of the change from an empty plate.
+    vacant = both[clearance > CLEAR, 1]
+    empty = np.median(vacant) if len(vacant) > 0.1 * sensor.rate else 0.0
+    least, most = np.quantile(both[:, 1], [0.01, 0.99])
+    pulls = -least > 2 * LARGEST_OFFSET and empty - least > most - empty
+    sign = -1.0 if pulls else 1.0
     both *= sign
-    zero = _baseline(sensor, both, sign, _clearance(sensor, feet, times))
+    zero = _baseline(sensor, both, sign, clearance)
     both -= zero
     if sign < 0 and np.quantile(both[:, 1], 0.99) > LARGEST_OFFSET:
         notes.append(f"Reversed {sensor.name}, which gives the force on the ground.")
