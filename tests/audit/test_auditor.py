@@ -11,8 +11,10 @@ from manikin.audit.auditor import audit
 from manikin.body.skinning import skin
 from manikin.core import rotations as rot
 from manikin.core.arrays import FORWARD, LEFT, UP, length
+from manikin.core.motion import Motion
 from manikin.core.standard import JOINT
 from manikin.edit.compose.mirror import mirrored
+from manikin.edit.recognise import recognise
 from manikin.edit.rig import standard_rig
 from manikin.workflows.clips import Staging, on_the_ground
 from shared_data import data
@@ -156,6 +158,66 @@ def test_arms_left_in_the_t_pose_do_not_move(walk):
     rotations = walk.rotations.copy()
     rotations[:, [j for name, j in JOINT.items() if "Arm" in name]] = rot.IDENTITY
     assert "still limb" in faults(replace(walk, rotations=rotations))
+
+
+def test_arms_frozen_in_mid_stride_are_a_fault_and_arms_that_carry_are_not(walk):
+    arms = [j for name, j in JOINT.items() if name.endswith(("Shoulder", "Arm"))]
+    rotations = walk.rotations.copy()
+    rotations[:, arms] = rotations[0, arms]
+    assert "still limb" in faults(replace(walk, rotations=rotations))
+    box = animated("world/accad-female1_B20-walk-with-box.bvh")[1]
+    rotations[:, arms] = box.rotations[len(box) // 2, arms]
+    assert not faults(replace(walk, rotations=rotations))
+
+
+@pytest.mark.parametrize("height", [0.1, 0.3])
+def test_a_body_that_is_lifted_in_mid_walk_floats(walk, height):
+    lift = np.outer(np.clip((times(walk) - 1.3) / 0.2, 0, 1), height * UP)
+    found = faults(walk.shifted(lift))["floating"]
+    assert found.size == pytest.approx(100 * height, abs=1)
+    assert found.start_s == pytest.approx(1.35, abs=0.1)
+
+
+def test_a_landing_above_the_sources_floor_floats():
+    jump = animated(JUMP)[1]
+    top = jump.translations[:, HIPS, 1].argmax() / jump.frame_rate
+    lift = np.outer(np.clip((times(jump) - top) / 0.25, 0, 1), 0.1 * UP)
+    found = faults(jump.shifted(lift), JUMP, against=True)
+    assert found["floating"].size == pytest.approx(10, abs=4)
+
+
+def test_a_brief_slide_is_off_the_source(walk):
+    slide = np.outer(np.clip(times(walk) - 1, 0, 0.6), LEFT)
+    found = faults(walk.shifted(slide), against=True)["skating"]
+    assert found.size == pytest.approx(100, abs=5) and found.start_s == pytest.approx(1, abs=0.1)
+
+
+def test_a_joint_that_leaves_its_bone_tears(walk):
+    translations = walk.translations.copy()
+    forearm = translations[:, JOINT["LeftForeArm"]]
+    forearm *= 1 + 0.2 / length(forearm)[:, None]
+    found = faults(replace(walk, translations=translations))["tearing"]
+    assert found.size == pytest.approx(20, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("role", "axis", "degrees", "words"),
+    [("Head", LEFT, 30, "head"), ("Head", FORWARD, 30, "head"), ("LeftFoot", UP, 70, "left foot")],
+)
+def test_a_turned_head_or_foot_is_off_the_source(walk, role, axis, degrees, words):
+    found = faults(turned(walk, role, rot.about(axis, np.radians(degrees))), against=True)
+    assert found["joint angle"].words.startswith(f"the {words}'s angle")
+    assert found["joint angle"].size == pytest.approx(degrees, abs=8)
+
+
+def test_a_character_whose_shanks_reach_its_ankles_is_held_to_the_bounds_of_a_stand():
+    result = manikin.animate(data(WALK), body=data("body/quaternius-male.glb"))
+    body, motion = result.bodies[0], next(iter(result.clips.values()))[0]
+    rig, rotations = recognise(Motion.at_rest(motion.skeleton)), motion.rotations.copy()
+    knee = rig["LeftLeg"]
+    rotations[:, knee] = rot.multiply(rotations[:, knee], rot.about(LEFT, np.radians(25)))
+    quality = audit(replace(motion, rotations=rotations), rig, body, source=animated(WALK)[2])
+    assert "joint angle" in [fault.kind for fault in quality.faults]
 
 
 def test_a_wrong_rate_is_a_wrong_duration(walk):

@@ -9,7 +9,7 @@ from manikin.audit.findings import Quality
 from manikin.audit.movement import audit_movement, widest_jump
 from manikin.audit.skin import audit_skin, audit_surface
 from manikin.audit.specimen import Specimen, of_body, of_show, of_skeleton
-from manikin.audit.support import audit_support, slowest_slip
+from manikin.audit.support import ON_SKIN, audit_footing, audit_support, slowest_slip
 from manikin.core.arrays import UP
 from manikin.core.body import Body
 from manikin.core.motion import Motion
@@ -47,8 +47,10 @@ def audit(
             quality += Quality(faults=(late,))
         elif specimen.rig is not None:
             original = _at_the_same_times(source, specimen)
-            quality = _without_own_slides(quality, original)
+            quality = _without_own_slides(quality, specimen, original)
             quality += audit_fidelity(specimen, original, in_place=in_place)
+            if quality.ok:
+                quality += audit_footing(specimen, original, in_place=in_place)
     if in_place:
         remarks = tuple(each for each in quality.remarks if each.kind != "on the spot")
         quality = replace(quality, remarks=remarks).excusing(["skating"])
@@ -91,10 +93,12 @@ def _at_the_same_times(source: Motion, specimen: Specimen) -> Specimen:
     return of_skeleton(replace(poses, frame_rate=specimen.rate), standard_rig(source.skeleton))
 
 
-def _without_own_slides(quality: Quality, source: Specimen) -> Quality:
+def _without_own_slides(quality: Quality, result: Specimen, source: Specimen) -> Quality:
     """A performer who glides, as on skates, is not to be held still."""
     for each in (each for each in quality.faults if each.kind == "skating"):
         frames = slice(round(each.start_s * source.rate), round(each.end_s * source.rate) + 1)
-        if 100 * np.median(slowest_slip(source)[frames]) > 0.6 * each.size:
+        gaps = result.heights[frames].min(axis=1)
+        down = gaps <= max(np.quantile(gaps, 0.3), ON_SKIN.touching * result.size)  # not in flight
+        if 100 * np.median(slowest_slip(source)[frames][down]) > 0.6 * each.size:
             return quality.excusing(["skating"])
     return quality

@@ -3,9 +3,9 @@
 import numpy as np
 
 from manikin.audit.findings import Finding, Quality
-from manikin.audit.specimen import FEET, HANDS, Specimen
+from manikin.audit.specimen import FEET, HANDS, SHANKS, Specimen
 from manikin.core import rotations as rot
-from manikin.core.arrays import LEFT, UP, Bools, Floats, angle_between, length, unit
+from manikin.core.arrays import FORWARD, LEFT, UP, Bools, Floats, angle_between, length, unit
 from manikin.core.signals import smooth, widened, without_short_runs
 from manikin.core.standard import SIDES
 from manikin.edit.rig import LIMBS
@@ -16,7 +16,11 @@ from manikin.edit.travel import LEVEL_PART
 BONES = {"thigh": (30, 15), "shank": (30, 15), "upper arm": (65, 42), "forearm": (65, 42)}
 HINGES = {"knee": (28, 14), "elbow": (42, 27)}
 TRUNK = (30, 22)  # rigs put their shoulders at different depths
+ENDS = {"Head": (35, 25), "LeftFoot": (65, 50), "RightFoot": (65, 50)}
+CHEST = (35, 25)  # the line of the shoulders
 MOMENT = 0.25  # s
+
+Comparison = tuple[str, tuple[int, int], Floats]  # a part, its bounds, and (T,) degrees of error
 
 
 def audit_duration(result: float, source: float, rate: float) -> Finding | None:
@@ -44,6 +48,9 @@ def audit_fidelity(result: Specimen, source: Specimen, *, in_place: bool) -> Qua
     hips, wanted = result.between("UpLeg"), rot.rotate(turn, source.between("UpLeg"))
     # To lie, roll or lean on its hands, a body of another build must take other poses.
     down = np.minimum(result.heights / result.size, source.heights / source.size) < 0.08
+    # A shank's skin reaches down to the ankle, so it is the knee that tells.
+    knees = [each.at(side + "Leg")[:, 1] / each.size for each in (result, source) for side in SIDES]
+    down[:, SHANKS] = np.min(knees, axis=0)[:, None] < 0.2
     down = widened(down.astype(float), 0.3 * result.rate) > 0
     upright = (source.between("Arm") - source.between("Foot"))[:, 1] > 0.5 * source.size
     on_feet, size = upright & ~down[:, FEET.stop :].any(axis=1), scale * source.size
@@ -51,7 +58,14 @@ def audit_fidelity(result: Specimen, source: Specimen, *, in_place: bool) -> Qua
     return (
         (Quality() if in_place else _travel(hips, wanted, scale, play, result.rate))
         + _height(hips[:, 1], wanted[:, 1], on_feet, scale, size, result.rate)
-        + _angles(own, rot.rotate(turn, theirs), on_feet, down[:, HANDS], result.rate)
+        + _angles(
+            own,
+            rot.rotate(turn, theirs),
+            _turns(result, source, turn),
+            on_feet,
+            down[:, HANDS],
+            result.rate,
+        )
     )
 
 
@@ -121,7 +135,37 @@ def _height(
     return Quality(figures, (Finding.during(kind, what, off, rate, 100 * errors[worst], "cm"),))
 
 
-def _angles(own: Floats, theirs: Floats, on_feet: Bools, leaning: Bools, rate: float) -> Quality:
+def _turns(result: Specimen, source: Specimen, turn: Floats) -> list[Comparison]:
+    """What the limbs' bones do not show: how the chest, the head and the feet are turned."""
+    own, theirs = (each.at("LeftArm") - each.at("RightArm") for each in (result, source))
+    chest = angle_between(unit(own), unit(rot.rotate(turn, theirs)))
+    found = [("chest", CHEST, np.degrees(chest))]
+    assert result.rig and result.poses and source.rig and source.poses
+    # A joint's turn counts from its rest pose, which says something only if that is a plain stand.
+    rest = result.rig.skeleton.rest_positions
+    hips, feet, arms = (rest[list(result.rig.pair(part))] for part in ("UpLeg", "Foot", "Arm"))
+    left, up = unit(hips[0] - hips[1]), unit((arms - feet).sum(axis=0))
+    if not result.skinned or min(up @ UP, unit(feet[0] - feet[1]) @ left) < 0.95:
+        return found
+    heading = rot.about(UP, float(np.arctan2(-left[2], left[0])))
+    for role in (role for role in ENDS if role in result.rig):
+        own = rot.multiply(result.poses.rotations[:, result.rig[role]], heading)
+        theirs = rot.multiply(turn, source.poses.rotations[:, source.rig[role]])
+        axes = [FORWARD, UP] if role == "Head" else [FORWARD]  # planting rolls a foot flat
+        errors = [angle_between(rot.rotate(own, axis), rot.rotate(theirs, axis)) for axis in axes]
+        error = np.degrees(np.max(errors, axis=0))
+        found.append((role.replace("Foot", " foot").lower(), ENDS[role], error))
+    return found
+
+
+def _angles(
+    own: Floats,
+    theirs: Floats,
+    turns: list[Comparison],
+    on_feet: Bools,
+    leaning: Bools,
+    rate: float,
+) -> Quality:
     def flexions(bones: Floats) -> Floats:
         return angle_between(bones[:, [0, 2]], bones[:, [1, 3]])
 
@@ -129,17 +173,18 @@ def _angles(own: Floats, theirs: Floats, on_feet: Bools, leaning: Bools, rate: f
         np.hstack([angle_between(own, theirs)[:, :5], np.abs(flexions(own) - flexions(theirs))])
     )
     errors[:, [2, 3, 6]] *= ~leaning[:, None]  # an arm whose hand is on the floor
+    bones = [
+        (name if name == "trunk" else f"{side.lower()} {name}", bounds, error)
+        for k, (name, bounds) in enumerate((BONES | {"trunk": TRUNK} | HINGES).items())
+        for side, error in zip(SIDES, errors[:, k].T, strict=True)
+    ]
     found = []
-    for k, (name, (brief, lasting)) in enumerate((BONES | {"trunk": TRUNK} | HINGES).items()):
-        for side, error in zip(SIDES, errors[:, k].T, strict=True):
-            eased = np.where(on_feet, error, error / 3)
-            off = without_short_runs(eased > brief, MOMENT * rate)
-            off = eased > lasting if np.median(eased) > lasting else off
-            if off.any():
-                part = name if name == "trunk" else f"{side.lower()} {name}"
-                what = f"the {part}'s angle is {{:.0f}}° off the source's"
-                found.append(
-                    Finding.during("joint angle", what, off, rate, error[off].max(), "deg")
-                )
+    for part, (brief, lasting), error in [*bones, *turns]:
+        eased = np.where(on_feet, error, error / 3)
+        off = without_short_runs(eased > brief, MOMENT * rate)
+        off = eased > lasting if np.median(eased) > lasting else off
+        if off.any():
+            what = f"the {part}'s angle is {{:.0f}}° off the source's"
+            found.append(Finding.during("joint angle", what, off, rate, error[off].max(), "deg"))
     worst = max(found, key=lambda each: each.size, default=None)
     return Quality.of([worst], {"angle_error_deg": float(errors.mean())})

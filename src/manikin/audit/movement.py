@@ -1,5 +1,7 @@
 """Faults of the joints themselves: pops, and limbs that do not move."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -8,7 +10,7 @@ from manikin.audit.skin import LIMB_NAMES
 from manikin.audit.specimen import SLOWEST_RATE, Specimen
 from manikin.audit.support import on_the_spot
 from manikin.core import rotations as rot
-from manikin.core.arrays import Bools, Floats, dot, length
+from manikin.core.arrays import Bools, Floats, dot, length, unit
 from manikin.core.motion import Motion
 from manikin.core.standard import SIDES
 from manikin.edit.rig import LIMBS, Rig
@@ -20,6 +22,7 @@ FASTEST_TURN = np.radians(2400)  # a second; a pop that does not come back must 
 EXTREMITIES, EXTREME_POP = ("Hand", "Foot", "ToeBase"), np.radians(70)
 LEAP = 0.1  # m of an adult's hips in one frame, beyond their pace
 FASTEST_BODY = 10.0  # m/s; a keyframed lunge stays under it
+DISLOCATED = 0.15  # m of growth in a bone of an adult's limb
 STILL, STRIDING = np.radians(0.5), np.radians(25)
 
 
@@ -29,7 +32,7 @@ def audit_movement(motion: Motion, specimen: Specimen, source: Specimen | None) 
         return Quality()
     joints, rate = list(_watched(rig).values()), motion.frame_rate
     figures = {"spin_deg_s": float(np.degrees(_turns(motion.rotations[:, joints]).max()) * rate)}
-    found = [_pop(motion, rig), _leap(motion, rig, specimen.size)]
+    found = [_pop(motion, rig), _leap(motion, rig, specimen.size), _dislocation(specimen)]
     return Quality.of(found, figures) + _still_limbs(specimen, source)
 
 
@@ -108,6 +111,23 @@ def _leap(motion: Motion, rig: Rig, size: float) -> Finding | None:
     return Finding("pop", words, at, at + 1 / motion.frame_rate, step, "cm")
 
 
+def _dislocation(specimen: Specimen) -> Finding | None:
+    """A limb's joint that leaves the end of its bone. Smooth weights hide that from the edges."""
+    pairs = [
+        (side + a, side + b) for limb in LIMBS for a, b in pairwise(limb[:3]) for side in SIDES
+    ]
+    assert specimen.rig is not None
+    rig, rest = specimen.rig, specimen.rig.skeleton.rest_positions
+    lengths = np.array([length(specimen.at(b) - specimen.at(a)) for a, b in pairs])
+    own = np.array([[length(rest[rig[b]] - rest[rig[a]])] for a, b in pairs])
+    growth = lengths - own
+    if not specimen.skinned or not (off := growth > DISLOCATED * specimen.size).any():
+        return None
+    worst = int(growth.max(axis=1).argmax())
+    what = f"the skin tears, as {pairs[worst][1]} is {{:.0f}} cm off the end of its bone,"
+    return Finding.during("tearing", what, off[worst], specimen.rate, 100 * growth.max(), "cm")
+
+
 def _ranges(specimen: Specimen) -> Floats:
     """(legs or arms, side) rad, how far each limb's two upper joints ever turn."""
     rig, poses = specimen.rig, specimen.poses
@@ -126,15 +146,24 @@ def _still_limbs(specimen: Specimen, source: Specimen | None) -> Quality:
         still = (ranges < STILL) & (ranges[0].min() > STRIDING or not on_the_spot(specimen))
     if not still.any():
         return Quality()
-    names = [
+    *others, last = [
         f"{SIDES[side].lower()} {LIMB_NAMES[LIMBS[limb][0]]}" for limb, side in np.argwhere(still)
     ]
-    what = f"the {' and the '.join(names)} {'do' if len(names) > 1 else 'does'} not move"
+    what = f"the {', the '.join(others)} and the {last} do" if others else f"the {last} does"
+    what += " not move"
     whole, size = np.ones(len(specimen), bool), np.degrees(ranges[still].max())
     found = (Finding.during("still limb", what, whole, specimen.rate, size, "deg"),)
     # Two hands may be keyed to hold something. Arms that stay stretched out were never animated.
-    hands = length(specimen.at("LeftHand") - specimen.at("RightHand")).min()
-    holding = (
-        source is None and still[1].all() and not still[0].any() and hands < 0.7 * specimen.size
-    )
+    holding = source is None and still[1].all() and not still[0].any() and _holds(specimen)
     return Quality(remarks=found) if holding else Quality(faults=found)
+
+
+def _holds(specimen: Specimen) -> bool:
+    """Whether the hands are together, or both held up or out, unlike those of a frozen stride."""
+    hands = np.array([specimen.at(side + "Hand") for side in SIDES])
+    apart = np.median(length(hands[0] - hands[1])) / specimen.size
+    up = unit(specimen.between("Arm") - specimen.between("UpLeg"))
+    ahead = unit(np.cross(specimen.at("LeftArm") - specimen.at("RightArm"), up))
+    reach = hands - specimen.between("UpLeg")
+    out, high = (np.median(dot(reach, axis), axis=1).min() / specimen.size for axis in (ahead, up))
+    return bool(apart < 0.3 or (apart < 0.7 and (out > 0.15 or high > 0.4)))

@@ -20,7 +20,7 @@ from manikin.kinematics.forward import Poses, forward
 
 # Each part takes the joints below it that no earlier part has. The trunk is all the rest.
 PARTS = (*(side + part for part in ("Foot", "Hand", "Leg", "ForeArm") for side in SIDES), "trunk")
-FEET, HANDS, TRUNK = slice(0, 2), slice(2, 4), len(PARTS) - 1
+FEET, HANDS, SHANKS, TRUNK = slice(0, 2), slice(2, 4), slice(4, 6), len(PARTS) - 1
 ADULT_STATURE = 1.75  # m
 SAMPLE_RATE = 40.0  # Hz at least, if the motion has as many: a sprinter's foot is down for 0.1 s
 SLOWEST_RATE = 14.0  # Hz; below it, a step or a pop falls between the frames

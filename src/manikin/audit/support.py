@@ -27,6 +27,7 @@ ON_SKIN = Tolerance(touching=0.015, depth=0.06, gap=0.05, drift=0.07, slip=0.2)
 # A capture's floor is seldom exactly at zero or level, and its joints wander over a still foot.
 ON_JOINTS = Tolerance(touching=0.06, depth=0.18, gap=0.14, drift=0.16, slip=0.5)
 SLOWEST_MOTION = 5  # times slower than life, at which a flight still counts as one
+LONGEST_SLIDE = 0.4  # m in a second, beyond the source's own; good results reach half that
 GENTLEST_RAMP = 0.05  # 1 in 20; a gentler slope is a floor that drifts
 
 
@@ -54,6 +55,7 @@ def audit_support(specimen: Specimen) -> Quality:
         _never_down(specimen, bounds)
         or _off_level(specimen, resting, bounds)
         or _hovering(specimen, resting, bounds)
+        or _lifted(specimen, resting, bounds)
     )
     faults = _sinking(specimen, bounds), floating, _skating(specimen, down, bounds)
     return Quality.of(faults, figures).excusing(["on the spot", "sliding"])
@@ -151,6 +153,36 @@ def _hovering(specimen: Specimen, resting: Bools, bounds: Tolerance) -> Finding 
     )
 
 
+def _lifted(specimen: Specimen, resting: Bools, bounds: Tolerance) -> Finding | None:
+    """The whole body goes straight up on a standing foot, and stays there."""
+    if specimen.rig is None or not specimen.skinned:
+        return None
+    rate, least = specimen.rate, bounds.drift * specimen.size
+    clearance, hips = specimen.heights.min(axis=1), specimen.between("UpLeg")[:, 1]
+    stays = [(k, *run) for k in (0, 1) for run in runs(specimen.slips[:, k] < bounds.slip / 2)]
+    for foot, start, stop in stays:
+        rises = clearance[start:stop] - clearance[start]
+        later = slice(stop - 1, stop + round(3 * rate))  # even a slow jump is down by then
+        if clearance[later].min() - clearance[start] < least or len(specimen) - start < 0.7 * rate:
+            continue
+        first, last = start + np.argmax(rises > [[0.1 * rises[-1]], [0.9 * rises[-1]]], axis=1)
+        rising = slice(first - 1, last + 1)
+        # On stairs and ladders the other foot lifts the body, and stays where it is.
+        other = np.ptp(specimen.heights[rising, 1 - foot])
+        other += specimen.slips[rising, 1 - foot].sum() / rate
+        if (
+            min(other, hips[last] - hips[first - 1]) > 0.6 * rises[-1]
+            and specimen.slips[rising, foot].sum() / rate < 0.3 * rises[-1]
+            and resting[start:stop, foot].any()
+            and resting[later, FEET].any(axis=1).mean() > 0.5
+        ):
+            high = (clearance > clearance[start] + least / 2) & (np.arange(len(hips)) >= start)
+            what = "floats up by {:.0f} cm, with nothing to lift it,"
+            size = 100 * (clearance[later].min() - clearance[start])
+            return Finding.during("floating", what, high, rate, size, "cm")
+    return None
+
+
 def _unsupported(
     specimen: Specimen, resting: Bools, bounds: Tolerance
 ) -> Iterator[tuple[int, int]]:
@@ -216,6 +248,27 @@ def _skating(specimen: Specimen, down: Bools, bounds: Tolerance) -> Finding | No
         if np.sum(ahead * moves) < -0.7 * np.sum(length(ahead) * length(moves)):
             what = "the body walks backwards, and " + what
     return Finding.during("skating", what, sliding, rate, speed, "cm/s")
+
+
+def audit_footing(result: Specimen, source: Specimen, *, in_place: bool) -> Quality:
+    """Where the source stands on the floor, a skin must too. That shows a brief float or slide."""
+    if not result.skinned or (rate := result.rate) < SLOWEST_RATE:
+        return Quality()
+    gap, found = result.heights.min(axis=1), []
+    stands = source.heights[:, FEET].min(axis=1) < 0.04 * source.size
+    stands &= (source.between("Arm") - source.between("Foot"))[:, 1] > 0.5 * source.size
+    if (high := without_short_runs(stands & (gap > ON_SKIN.drift * result.size), 0.3 * rate)).any():
+        what = "floats {:.0f} cm above the floor, where the source stands on it,"
+        size = 100 * np.median(gap[high])
+        found.append(Finding.during("floating", what, high, rate, size, "cm"))
+    slips = slowest_slip(result)
+    excess = (slips / result.size - slowest_slip(source) / source.size) * stands
+    sliding = (excess > ON_SKIN.slip) & (gap < ON_SKIN.touching * result.size)
+    slid = np.convolve(excess * sliding, np.ones(round(rate))) / rate
+    if slid.max() > LONGEST_SLIDE and not in_place:
+        what, speed = "the feet skate at {:.0f} cm/s", 100 * np.median(slips[sliding])
+        found.append(Finding.during("skating", what, sliding, rate, speed, "cm/s"))
+    return Quality.of(found, {})
 
 
 def slowest_slip(specimen: Specimen) -> Floats:
