@@ -1,22 +1,26 @@
 """A posture that is held is kept, and a part of a take has the poses of the whole."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 
 import rewritten_rigs as rigs
 from manikin.core import rotations as rot
-from manikin.core.arrays import FORWARD, LEFT, UP
+from manikin.core.arrays import FORWARD, LEFT, UP, angle_between
 from manikin.core.standard import ARM, JOINT, LEG, SIDES, TRUNK
-from manikin.edit.puppet import turn_joint
+from manikin.edit.puppet import Puppet, turn_joint
+from manikin.edit.retarget import retarget
+from manikin.edit.settling import settle_feet
 from manikin.edit.standardise import standardise
 from manikin.edit.t_pose import standing_turn
+from manikin.kinematics.contacts import Contact
 from manikin.kinematics.forward import forward
 from manikin.workflows.loading import open_recording
 from manikin.workflows.options import CaptureOptions
 from manikin.workflows.skeleton_captures import frame_motion
+from people import person
 from shared_data import data
 
 PACK = "motion/gltf/quaternius-universal-animation-library.gltf"
@@ -31,7 +35,8 @@ MAIN = [*TRUNK, *(side + part for side in SIDES for part in ARM + LEG)]
 
 @cache
 def framed(name, count=240):
-    options = CaptureOptions(clip="Walk_Loop" if name == PACK else None)
+    name, _, clip = name.partition("#")
+    options = CaptureOptions(clip=clip or "Walk_Loop" if name == PACK else None)
     recording = open_recording(data(name), options)
     found = frame_motion(recording, recording.content, options)
     return found.motion.take(slice(found.junk, found.junk + count)), found.rig
@@ -41,7 +46,7 @@ def as_stored(motion, rig):
     return motion
 
 
-def along_x(motion, rig):
+def along_x(motion, rig, axis=LEFT):
     """As game studios' BVH files are: every bone along one axis, and no end sites."""
     skeleton = motion.skeleton
     bones = [skeleton.offsets[[*skeleton.children(j), 0][0]] for j in range(len(skeleton))]
@@ -50,7 +55,7 @@ def along_x(motion, rig):
             bones[joint] = skeleton.tips[joint] + 1e-6 * bones[skeleton.parents[joint]]
     for joint in rig["Hips"], rig.chest, rig["Head"]:
         bones[joint] = rot.rotate(rot.inverse(standing_turn(rig)), UP)
-    turned = rigs.with_axes(motion, rot.between(LEFT, np.array(bones) + 1e-12 * LEFT))
+    turned = rigs.with_axes(motion, rot.between(axis, np.array(bones) + 1e-12 * axis))
     return replace(turned, skeleton=replace(turned.skeleton, tips=0 * turned.skeleton.tips))
 
 
@@ -110,15 +115,70 @@ def test_a_sad_walk_bows_its_head_on_a_rig_without_a_rest_pose():
         ("motion/asf-amc/cmu-91_13-sad-walk.amc", slice(120, 200)),
         ("motion/bvh/cmu-02_06-bend-scoop-lift.bvh", slice(150, 240)),
         ("world/cmu-60_05-salsa-a.bvh", slice(100, 160)),
+        ("world/accad-female1_C18-run-change-direction.bvh", slice(97, 114)),
+        ("motion/asf-amc/cmu-16_43-jog-turn-right.amc", slice(58, 182)),
         (PACK, slice(5, 15)),
+        (PACK + "#Interact", slice(10, 34)),
+        (PACK + "#Idle_Talking_Loop", slice(7, 24)),
+        (PACK + "#Jog_Fwd_Loop", slice(3, 18)),
     ],
 )
 def test_trimming_a_take_does_not_change_its_poses(name, frames):
     motion, rig = framed(name)
-    apart = degrees_apart(world(motion, rig)[frames], world(motion.take(frames), rig)).max(axis=0)
-    feet = [role for role in MAIN if role.endswith(("Foot", "ToeBase"))]
-    assert apart[[JOINT[role] for role in MAIN if role not in feet]].max() < 0.5
-    assert apart[[JOINT[role] for role in feet]].max() < 5
+    apart = degrees_apart(world(motion, rig)[frames], world(motion.take(frames), rig))
+    toes, edge = [side + "ToeBase" for side in SIDES], round(0.1 * motion.frame_rate)
+    assert apart[:, [JOINT[role] for role in MAIN if role not in toes]].max() < 0.5
+    assert apart[edge:-edge, [JOINT[role] for role in toes]].max() < 0.5  # they are smoothed
+
+
+def with_feet_turned(motion, rig, axis, degrees):
+    before, rotations = world(motion, rig), motion.rotations.copy()
+    turns = rot.about(rot.rotate(before[:, JOINT["RightFoot"]], axis), np.radians(degrees))
+    turn_joint(rotations, forward(motion), rig["RightFoot"], turns)
+    return replace(motion, rotations=rotations), turns
+
+
+@pytest.mark.parametrize(("rewrite", "most"), [(as_stored, 0.5), (along_x, 8)])
+@pytest.mark.parametrize("family", ["cmu", "fair", "rigify"])
+@pytest.mark.parametrize(("axis", "degrees"), [(LEFT, 30), (UP, -30)], ids=["tiptoe", "toes out"])
+def test_a_foot_keeps_the_posture_that_it_holds(family, rewrite, most, axis, degrees):
+    motion, rig = framed(TAKES[family])
+    turned, turns = with_feet_turned(motion, rig, axis, degrees)
+    before, after = (world(m, rig, rewrite)[:, JOINT["RightFoot"]] for m in (motion, turned))
+    assert degrees_apart(rot.multiply(turns, before), after).max() < most
+
+
+@pytest.mark.parametrize(("axis", "degrees", "kept"), [(FORWARD, -15, False), (LEFT, 25, True)])
+def test_planting_levels_a_rolled_sole_but_not_a_raised_heel(axis, degrees, kept):
+    motion, rig = framed("motion/bvh/cmu-62_07-hammer.bvh", 60)
+    turned = standardise(with_feet_turned(motion, rig, axis, degrees)[0], rig)
+    held = rot.rotate(forward(turned).rotations[:, JOINT["RightFoot"]], UP)
+    assert np.degrees(np.arccos(held[:, 1])).min() > 7
+    puppet = Puppet.of(person())
+    stay = Contact("RightFoot", 0, len(turned), 0.0)
+    settled = forward(settle_feet(retarget(turned, puppet), puppet, [stay]))
+    ups = rot.rotate(settled.rotations[:, puppet.rig["RightFoot"]], UP)
+    assert np.degrees(angle_between(ups, held if kept else UP)).mean() < 2
+
+
+@pytest.mark.parametrize("axis", [LEFT, UP, -UP], ids=["+x", "+y", "-y"])
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("motion/asf-amc/cmu-91_13-sad-walk.amc", 900),
+        ("motion/asf-amc/cmu-03_01-walk-uneven-terrain.amc", 600),  # looks aside throughout
+        ("motion/bvh/cmu-05_01-walk.bvh", 240),  # the upper arm's frame comes out rolled
+        ("motion/bvh/cmu-08_01-walk.bvh", 240),  # and here the forearm's
+        ("motion/bvh/cmu-79_04-dig.bvh", 900),  # a wrist that is twisted far
+    ],
+)
+def test_bones_along_one_axis_give_the_original_rigs_trunk_and_hands(name, count, axis):
+    motion, rig = framed(name, count)
+    motion = motion.take(slice(None, None, 10))
+    apart = degrees_apart(world(motion, rig), world(motion, rig, partial(along_x, axis=axis)))
+    assert apart[:, [JOINT[role] for role in ("Spine2", "LeftHand", "RightHand")]].max() < 5
+    # The rewrite rolls the head's frame by as much as its bone leans.
+    assert apart[:, JOINT["Head"]].max() < (5 if "sad" in name else 8)
 
 
 def test_a_rig_that_shows_no_neutral_posture_gets_a_note():

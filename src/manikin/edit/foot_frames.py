@@ -1,19 +1,22 @@
-"""The orientation of a performer's soles and toes, from the rig and from standing flat."""
+"""The orientation of a performer's soles and toes: by the rest pose, or else from standing flat.
+
+What a capture adds to that, such as a standing foot's roll, is for planting to take out.
+"""
 
 import numpy as np
 
 from manikin.core import rotations as rot
-from manikin.core.arrays import FORWARD, LEFT, UP, Floats, angle_between, dot, length, unit
+from manikin.core.arrays import FORWARD, LEFT, UP, Floats, dot, length, unit
 from manikin.core.axes import AXES, nearest_axis
 from manikin.core.signals import smooth, velocity
 from manikin.edit.joint_frames import square_to
 from manikin.edit.segments import Segments, in_frame
 
-TIPTOE = np.radians([8, 14])  # of a standing heel over the rest pose's: from an error to real
-SOLE_PLAY = np.radians(10)  # of a standing foot's tilt, that may be real; planting levels it
+FASTEST_STANCE = 2.5  # rad/s; a foot that never turns slower is never flat
 SPLAYED_LEG = np.radians(15)  # a rest pose with legs this far apart has its feet tilted with them
 STEEPEST_FLAT_FOOT = np.radians(48)  # ankle to ball; anything steeper is on tiptoe
-USUAL_FLAT_FOOT = np.radians(25)
+USUAL_FLAT_FOOT, LOW_FLAT_FOOT = np.radians([25, 10])
+TIPTOE = np.radians(15)  # of a standing foot's slope over what its relaxed toes show
 
 
 def foot_turns(segments: Segments, side: str, shank: Floats) -> Floats:
@@ -21,21 +24,23 @@ def foot_turns(segments: Segments, side: str, shank: Floats) -> Floats:
     role = side + "Foot"
     turns, bone = segments.turns(role), segments.bone(role)
     ahead = in_frame(turns, rot.rotate(shank, FORWARD) if bone is None else bone)
-    slope = np.array([0, -np.sin(USUAL_FLAT_FOOT), np.cos(USUAL_FLAT_FOOT)])
-    built, up = in_frame(turns, rot.rotate(shank, UP)), _flat_up(segments, role, turns, shank)
+    slope = _sloping(USUAL_FLAT_FOOT)
     if segments.rest is not None:
         resting = _resting_foot(segments, side)
-        if segments.exact:
+        if segments.exact or bone is None:
             return rot.multiply(turns, resting)
-        built = rot.rotate(resting, UP)
-        ahead = rot.rotate(resting, FORWARD) if bone is None else ahead
+        up = rot.rotate(resting, UP)
+    elif (standing := _flat_up(segments, role, turns, shank)) is not None:
+        up = standing
+        if segments.square and bone is not None and side + "ToeBase" in segments.rig:
+            flat = _slope_by_toes(segments, side, ahead, up)
+            if np.arcsin(-ahead @ up) > max(flat + TIPTOE, USUAL_FLAT_FOOT + TIPTOE / 2):
+                up = rot.rotate(rot.aligning(_sloping(flat), UP, ahead, up), UP)
     elif segments.square and bone is not None:
         left = square_to(ahead, in_frame(turns, rot.rotate(shank, LEFT)))
-        built = rot.rotate(rot.aligning(slope, LEFT, ahead, left), UP)
-    if up is None:
-        up = built
-    elif segments.rest is not None:
-        up = _corrected_sole(built, up, ahead)
+        up = rot.rotate(rot.aligning(slope, LEFT, ahead, left), UP)
+    else:
+        up = in_frame(turns, rot.rotate(shank, UP))
     if bone is not None and -ahead @ up > np.sin(STEEPEST_FLAT_FOOT):
         return rot.multiply(turns, rot.aligning(slope, UP, ahead, up))
     return rot.multiply(turns, rot.aligning(UP, FORWARD, up, ahead))
@@ -57,6 +62,21 @@ def toe_bend(segments: Segments, side: str, foot: Floats) -> Floats:
     return rot.twist_angle(rot.multiply(bent, straight), LEFT)
 
 
+def _sloping(angle: float) -> Floats:
+    return np.array([0, -np.sin(angle), np.cos(angle)])
+
+
+def _slope_by_toes(segments: Segments, side: str, ahead: Floats, up: Floats) -> float:
+    """Rad from ankle to ball in a flat foot: toes that bear no weight lie along the sole."""
+    foot, heights = segments.turns(side + "Foot"), segments.at(side + "ToeBase")[:, 1]
+    toes = segments.poses.rotations[:, segments.rig[side + "ToeBase"]]
+    along = AXES[nearest_axis(in_frame(toes, rot.rotate(foot, ahead)))]
+    lifted = heights >= np.quantile(heights, 0.7)
+    along = in_frame(foot[lifted], rot.rotate(toes[lifted], along))
+    slope = float(np.arcsin(along @ up) - np.arcsin(ahead @ up))
+    return slope if slope > LOW_FLAT_FOOT else USUAL_FLAT_FOOT  # the toes' frame is the foot's
+
+
 def _resting_foot(segments: Segments, side: str) -> Floats:
     assert segments.rest is not None
     splay = rot.angle(
@@ -76,9 +96,7 @@ def _flat_up(segments: Segments, role: str, turns: Floats, shank: Floats) -> Flo
     height = segments.at(role)[:, 1]
     lift = height - np.minimum(segments.at("LeftFoot"), segments.at("RightFoot"))[:, 1]
     standing = (lift < 0.04 * segments.size) & (rot.rotate(shank, UP)[:, 1] > 0.75)
-    # A runner's foot is hardly ever flat, so a rest pose knows better.
-    fastest = 2.5 if segments.rest is None else 1.0
-    if not standing.any() or (calmest := np.quantile(spin[standing], 0.1)) > fastest:
+    if not standing.any() or (calmest := np.quantile(spin[standing], 0.1)) > FASTEST_STANCE:
         return None
     weights = standing * np.exp(-((spin / max(0.8, 1.5 * calmest)) ** 2))
     # The ankle is lowest when the heel is down, so low frames pick the cluster.
@@ -87,12 +105,3 @@ def _flat_up(segments: Segments, role: str, turns: Floats, shank: Floats) -> Flo
     for _ in range(5):
         up = unit(weights * np.exp((dot(ups, up) - 1) / np.radians(5) ** 2) @ ups)
     return up
-
-
-def _corrected_sole(built: Floats, seen: Floats, ahead: Floats) -> Floats:
-    """A foot's up in the rest pose, turned towards up while it stands if that is far off."""
-    raised = np.arcsin(built @ ahead) - np.arcsin(seen @ ahead)
-    lowered = rot.about(unit(np.cross(seen, ahead)), raised * np.interp(raised, TIPTOE, [0, 1]))
-    seen = rot.rotate(lowered, seen)
-    excess = max(float(angle_between(built, seen)) - SOLE_PLAY, 0)
-    return rot.rotate(rot.about(unit(np.cross(built, seen)), excess), built)

@@ -13,6 +13,22 @@ HINGE_PLAY = np.radians(15)  # that a knee or an elbow may bend off its hinge
 CLEAR_BEND = np.radians(30)  # less may be an elbow's carrying angle, or a knock knee
 
 
+def built_hinge(bone: Floats, guess: Floats, turns: Floats) -> Floats | None:
+    """The axis of a joint with one degree of freedom, from its own `turns` (T, 4).
+
+    Any frame shows it, however slight the bend: a ball joint never turns square to its bone.
+    """
+    turns = rot.to_rotvec(turns)
+    widest = turns[np.argmax(length(turns))]
+    size, axis = float(length(widest)), unit(widest)
+    stray = max(length(np.cross(turns, axis)).max(), abs(widest @ bone))
+    if size < np.radians(0.05) or stray > 1e-3 * size:
+        return None
+    if size > CLEAR_BEND:
+        return axis
+    return np.sign(axis @ guess) * axis if abs(axis @ guess) > 0.7 else None
+
+
 def hinge_axis(
     bone: Floats, guess: Floats, axes: Floats, bends: Floats, neutral: Neutral
 ) -> Floats:
@@ -21,10 +37,16 @@ def hinge_axis(
     `guess` is the rest pose's hinge, or else the one of a limb that was swung from hanging.
     """
     bent, widest = bends > np.radians(3), unit(axes[np.argmax(length(axes))])
-    if (  # the rig has a true hinge
+    if neutral is Neutral.REST:
+        # A ball joint may be held at any angle. Only a sweep in one plane overrules the rest pose.
+        swept = bends[(bends > CLEAR_BEND / 2) & (angle_between(axes, widest) < HINGE_PLAY)]
+        planar = len(swept) > max(0.95 * np.count_nonzero(bends > CLEAR_BEND / 2), 1)
+        if not planar or np.ptp(swept) < CLEAR_BEND:
+            return guess
+    elif (  # a true hinge, although the joint twists too or has axes of its own
         bent.any()
         and np.ptp(bends[bent]) > np.radians(0.5)
-        and length(np.cross(unit(axes[bent]), widest)).max() < 0.005
+        and length(np.cross(unit(axes[bent]), widest)).max() < 0.001
         and (bends.max() > CLEAR_BEND or widest @ guess > 0.7)
     ):
         return widest

@@ -10,7 +10,7 @@ from enum import Enum, auto
 import numpy as np
 
 from manikin.core import rotations as rot
-from manikin.core.arrays import Floats, angle_between, reject, unit
+from manikin.core.arrays import Bools, Floats, angle_between, reject, unit
 from manikin.core.axes import AXES, nearest_axis
 from manikin.edit.rig import LIMBS, Rig
 from manikin.edit.t_pose import rest_is_a_pose
@@ -18,6 +18,8 @@ from manikin.edit.t_pose import rest_is_a_pose
 ON_AN_AXIS = np.radians(6)
 # A child joint's frame follows its parent's convention, unless that bends or twists it by more.
 WIDEST_TWIST = np.radians(70)
+# Held in one joint of the spine or neck: with axes unlike its parent's, and with the same.
+SPINAL_TWIST = np.radians([20, 45])
 
 
 class Neutral(Enum):
@@ -32,8 +34,12 @@ def neutral_of(rig: Rig) -> Neutral:
     if rest_is_a_pose(rig):
         return Neutral.REST
     bones = rig.skeleton.offsets[[j for limb in LIMBS for part in limb[1:] for j in rig.pair(part)]]
-    along_an_axis = np.abs(unit(bones)).max(axis=1) > np.cos(ON_AN_AXIS)
-    return Neutral.AXES if along_an_axis.mean() >= 0.75 else Neutral.MEAN
+    return Neutral.AXES if on_an_axis(bones).mean() >= 0.75 else Neutral.MEAN
+
+
+def on_an_axis(directions: Floats) -> Bools:
+    """Whether each of (..., 3) lies along one of its frame's axes."""
+    return np.abs(unit(directions)).max(axis=-1) > np.cos(ON_AN_AXIS)
 
 
 def bone_axis(seen: Floats, parents: Floats, widest_bend: float) -> Floats:
@@ -57,3 +63,12 @@ def square_to(
             if angle_between(way, seen) < widest:
                 return way
     return ways[np.argmax(ways @ seen)]
+
+
+def across_the_spine(bone: Floats, seen: Floats, parents: Floats, head: bool) -> Floats:
+    """Left in a frame of the trunk: one of its axes, or `seen` if the frame is rolled askew."""
+    square = square_to(bone, seen, parents)
+    if head and on_an_axis(parents):  # a head may be held far round
+        return square
+    widest = SPINAL_TWIST[int(abs(square @ parents) > np.cos(ON_AN_AXIS))]
+    return square if angle_between(square, reject(seen, bone)) < widest else seen

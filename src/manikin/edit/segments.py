@@ -6,14 +6,23 @@ the poses of the whole. The motion adds what it measures: the axes of hinges, an
 feet. Only a rig that says nothing has the take's mean posture taken as neutral.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from manikin.core import rotations as rot
 from manikin.core.arrays import FORWARD, LEFT, UP, Floats, angle_between, length, unit
 from manikin.core.standard import NAMES, side_sign
 from manikin.edit import t_pose
-from manikin.edit.hinges import hinge_axis, turned_to_the_bend
-from manikin.edit.joint_frames import Neutral, bone_axis, neutral_of, square_to
+from manikin.edit.hinges import built_hinge, hinge_axis, turned_to_the_bend
+from manikin.edit.joint_frames import (
+    Neutral,
+    across_the_spine,
+    bone_axis,
+    neutral_of,
+    on_an_axis,
+    square_to,
+)
 from manikin.edit.rig import Rig
 from manikin.edit.t_pose import HINGES, POINTING
 from manikin.kinematics.forward import Poses
@@ -21,7 +30,7 @@ from manikin.kinematics.forward import Poses
 ASKEW_BONE = np.radians([12, 20])  # from trusting a bone's direction to trusting the rest pose
 WIDEST_NOD, WIDEST_FLEX = np.radians([60, 100])  # of a head and of a wrist, held throughout
 SLUMP, SINKING = np.radians(2), 0.2  # a clavicle sinks so far freely, then by this share
-WIDEST_PRONATION = np.radians(120)
+WIDEST_PRONATION, WIDEST_WRIST_TWIST = np.radians([120, 85])
 
 
 class Segments:
@@ -70,8 +79,9 @@ class Segments:
             up = base.mean(axis=0) + height * up
         return rot.multiply(turns, rot.aligning(LEFT, UP, left, up))
 
-    def upward(self, joint: int, bone: Floats | None, below: Floats) -> Floats:
-        """A segment of the spine, the neck or the head, which stands on the segment `below`."""
+    def upward(self, joint: int, bone: Floats | None, column: Sequence[Floats]) -> Floats:
+        """A segment of the spine, the neck or the head, on top of the `column` from the pelvis."""
+        below = column[-1]
         turns, parent = self.poses.rotations[:, joint], self.rig.skeleton.parents[joint]
         up = None
         if bone is not None and length(bone).mean() > 0.02 * self.size:
@@ -88,7 +98,14 @@ class Segments:
             inherited = _constant(self.poses.rotations[:, max(parent, 0)], below)
             if up is None:
                 up = bone_axis(mean_up, rot.rotate(inherited, UP), WIDEST_NOD)
-            left = square_to(up, left, rot.rotate(inherited, LEFT))
+            parents, head = rot.rotate(inherited, LEFT), joint == self.rig.joints.get("Head")
+            if head:  # where the neck's frames are unlike the chest's, the chest is the surer guide
+                chest = column[len(self.rig.spine)]
+                chests = rot.rotate(_constant(self.poses.rotations[:, self.rig.chest], chest), LEFT)
+                if on_an_axis(chests) and abs(chests @ parents) < 0.98:
+                    left, parents = in_frame(turns, rot.rotate(chest, LEFT)), chests
+            if joint != self.rig.chest or not self._shoulders_are_fixed():
+                left = across_the_spine(up, left, parents, head)
         return rot.multiply(turns, rot.aligning(UP, LEFT, mean_up if up is None else up, left))
 
     def clavicle(self, side: str, chest: Floats) -> Floats:
@@ -136,7 +153,9 @@ class Segments:
         axes = rot.rotate(rot.inverse(turns), np.cross(upper, lower))
         bends = angle_between(upper, lower)
         if not self.exact:
-            hinge = hinge_axis(bone, hinge, axes, bends, self.neutral)
+            own = rot.multiply(rot.inverse(turns), self.poses.rotations[:, self.rig[middle]])
+            built = built_hinge(bone, hinge, own) if self.rest is not None else None
+            hinge = hinge_axis(bone, hinge, axes, bends, self.neutral) if built is None else built
         first = _pointed(
             rot.multiply(turns, rot.aligning(along, HINGES[root], bone, hinge)), along, upper
         )
@@ -161,17 +180,13 @@ class Segments:
         elif self.rest is not None:
             ahead = rot.rotate(rot.inverse(self.rest[role]), FORWARD)
         else:
-            if self.square:  # with the twist that the rig gives to the forearm
-                lower = self.turns(side + "ForeArm")
-                own = _constant(lower, forearm)
-                axis, ahead = rot.rotate(own, outward), rot.rotate(own, FORWARD)
-                ahead = square_to(axis, ahead, rot.rotate(inherited, FORWARD), WIDEST_PRONATION)
-                inherited = rot.aligning(outward, FORWARD, axis, ahead)
-                forearm = rot.multiply(lower, inherited)
+            convention = None
+            if self.square:
+                forearm, convention = self._pronated(side, forearm, rot.rotate(inherited, FORWARD))
             straight = _pointed(forearm, outward, rot.rotate(turns, along))
             ahead = in_frame(turns, rot.rotate(straight, FORWARD))
             if self.square:
-                ahead = square_to(along, ahead, rot.rotate(inherited, FORWARD))
+                ahead = square_to(along, ahead, convention, WIDEST_WRIST_TWIST)
         return rot.multiply(turns, rot.aligning(outward, FORWARD, along, ahead))
 
     def turns(self, role: str) -> Floats:
@@ -186,6 +201,27 @@ class Segments:
             ):
                 return self.poses.rotations[:, joint]
             joint = main
+
+    def _shoulders_are_fixed(self) -> bool:
+        """Whether they move with the chest alone, and so show its twist better than its axes do."""
+        across = self.at("LeftArm") - self.at("RightArm")
+        own = rot.rotate(rot.inverse(self.poses.rotations[:, self.rig.chest]), across)
+        return bool(np.ptp(own, axis=0).max() < 1e-3 * self.size < np.ptp(across, axis=0).max())
+
+    def _pronated(self, side: str, forearm: Floats, arms: Floats) -> tuple[Floats, Floats | None]:
+        """The forearm with the rig's twist, and the axis that is forward in the limb's frames.
+
+        `arms` is forward in the upper arm's frame. There is no such axis if the frames disagree.
+        """
+        turns, outward = self.turns(side + "ForeArm"), side_sign(side) * LEFT
+        own = _constant(turns, forearm)
+        axis, ahead = rot.rotate(own, outward), rot.rotate(own, FORWARD)
+        strays = angle_between(rot.rotate(turns, ahead), rot.rotate(forearm, FORWARD))
+        if strays.max() < np.radians(0.02):  # a hinge, so all twist is the wrist's
+            ahead = square_to(axis, ahead)
+            return forearm, ahead if abs(ahead @ arms) > np.sqrt(0.5) else None
+        ahead = square_to(axis, ahead, arms, WIDEST_PRONATION)
+        return rot.multiply(turns, rot.aligning(outward, FORWARD, axis, ahead)), ahead
 
     def _resting_upright(self, bone: Floats | None) -> Floats:
         """The trunk's constant in the rest pose, with up along the bone unless it is far askew."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from manikin.core import rotations as rot
-from manikin.core.arrays import FORWARD, LEFT, UP, Floats, angle_between, length
+from manikin.core.arrays import FORWARD, LEFT, UP, Floats, length, unit
 from manikin.core.motion import Motion
 from manikin.core.signals import interpolate, smooth, velocity
 from manikin.core.standard import FINGERS, SIDES, finger
@@ -15,6 +15,8 @@ from manikin.kinematics.contacts import Contact
 from manikin.kinematics.forward import forward
 
 NEARLY_FLAT = np.radians(10)
+# People stand on tiptoe, but hardly on a heel or an edge: there, more tilt is the capture's error.
+STEEPEST_HEEL, STEEPEST_EDGE = np.radians([25, 28])
 SLOWEST_PIVOT = np.radians(45)  # per second; a standing foot that turns slower is capture noise
 STEEPEST_PALM = np.radians(65)
 TOE_RANGE = np.radians([-15, 65])
@@ -26,7 +28,8 @@ def settle_feet(motion: Motion, puppet: Puppet, contacts: Sequence[Contact]) -> 
     for side in SIDES:
         stays = [contact for contact in contacts if contact.part == side + "Foot"]
         foot = poses.rotations[:, puppet.rig[side + "Foot"]]
-        turn = _levelling(foot, stays, rate)
+        knee, ankle = (poses.positions[:, puppet.rig[side + part]] for part in ("Leg", "Foot"))
+        turn = _levelling(foot, unit(knee - ankle), stays, rate)
         turn = rot.multiply(_steadying(rot.multiply(turn, foot), stays, rate), turn)
         turn_joint(rotations, poses, puppet.rig[side + "Foot"], turn)
         if side + "ToeBase" in puppet.rig:
@@ -68,20 +71,31 @@ def _bridged(values: Floats, rate: float) -> Floats:
     return smooth(joined, 0.015 * rate)
 
 
-def _levelling(foot: Floats, stays: Sequence[Contact], rate: float) -> Floats:
+def _levelling(foot: Floats, shank: Floats, stays: Sequence[Contact], rate: float) -> Floats:
     """World rotations that take out the small tilt of a foot that rests on the floor."""
     ups = rot.rotate(foot, UP)
     rocking = length(velocity(smooth(ups, 0.02 * rate), rate))
     tilts = rot.to_rotvec(rot.between(ups, UP))
-    flat = np.exp(-((rocking / 0.6) ** 2) - (angle_between(ups, UP) / NEARLY_FLAT) ** 4)
+    own = rot.rotate(rot.inverse(foot), tilts)  # so that the fix turns with the foot
+    calm = np.exp(-((rocking / 0.6) ** 2)) * (ups[:, 1] > 0)
+    # A leg that is stretched out, as in sitting, does rest on its heel or its edge.
+    upright = np.interp(shank[:, 1], [0.75, 0.9], [0, 1])
+    spans = [slice(stay.start, stay.stop) for stay in stays if stay.height == 0]
+    standing = np.zeros(len(foot))
+    for span in spans:
+        standing[span] = (calm * upright)[span]
+    raised = 0.0  # toes that are up in most of the take's stances, and not just in one
+    if standing.sum() > 0.15 * rate:
+        median = np.quantile(own[:, 0], 0.5, weights=standing, method="inverted_cdf")
+        raised = np.clip(median, 0, STEEPEST_HEEL - NEARLY_FLAT)
+    pitch = own[:, 0] / (NEARLY_FLAT + raised * (own[:, 0] > 0))
+    roll = own[:, 2] / (NEARLY_FLAT + upright * (STEEPEST_EDGE - NEARLY_FLAT))
     fixes = np.full((len(foot), 3), np.nan)
-    for stay in (stay for stay in stays if stay.height == 0):
-        span = slice(stay.start, stay.stop)
-        if flat[span].max() > 0.05:
-            # In the foot's own frame, so that the fix turns with it.
-            own = rot.rotate(rot.inverse(foot[span]), tilts[span])
-            usual = np.average(own, axis=0, weights=flat[span])
-            fixes[span] = usual + 0.7 * flat[span, None] * (own - usual)
+    for span in spans:
+        flat = calm[span] * np.exp(-((pitch[span] ** 2 + roll[span] ** 2) ** 2))
+        if flat.max() > 0.05:
+            usual = np.average(own[span], axis=0, weights=flat)
+            fixes[span] = usual + 0.7 * flat[:, None] * (own[span] - usual)
     return rot.from_rotvec(rot.rotate(foot, _bridged(fixes, rate)))
 
 

@@ -61,7 +61,7 @@ def _trunk(segments: Segments) -> dict[str, Floats]:
         bone = segments.bone("Head") if "Head" in rig and joint == rig["Head"] else None
         if above is not None:
             bone = positions[:, above] - positions[:, joint]
-        turns.append(segments.upward(joint, bone, turns[-1]))
+        turns.append(segments.upward(joint, bone, turns))
     spine, neck = respaced(turns[: len(rig.spine) + 1], 4), respaced(turns[len(rig.spine) :], 3)
     return dict(zip(TRUNK, spine + neck[1:], strict=True))
 
