@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 
 from manikin.capture.solving import solve_markers
+from manikin.capture.virtual import virtual_markers
 from manikin.core import rotations as rot
 from manikin.core.arrays import FORWARD, LEFT, UP
 from manikin.core.standard import JOINT
 from manikin.kinematics.forward import forward
-from marker_takes import CMU_WALK, take
+from marker_takes import CMU_WALK, made_walk, take, without
 
 PLUG_IN_GAIT = "motion/c3d/vicon-plug-in-gait-walk.c3d"
+KEYPOINTS = "motion/trc/pose2sim-balancing.trc"
 
 
 @cache
@@ -29,6 +31,8 @@ def thinned(name):
         (CMU_WALK, "Neck", "Head", LEFT, 25),
         (CMU_WALK, "Head", "Head", UP, 20),
         (CMU_WALK, "Spine", "Spine2", LEFT, 12),
+        (KEYPOINTS, "Neck", "Head", LEFT, 25),
+        (KEYPOINTS, "Head", "Head", LEFT, -15),
         (PLUG_IN_GAIT, "Head", "Head", LEFT, -15),
         (PLUG_IN_GAIT, "LeftHand", "LeftHand", FORWARD, -25),
     ],
@@ -48,3 +52,13 @@ def test_a_held_posture_is_not_taken_for_misplaced_markers(name, pivot, shown, a
     after = forward(solve_markers(replace(markers, positions=positions)).motion).rotations
     left = rot.multiply(rot.inverse(rot.multiply(turn, before)), after[:, JOINT[shown]])
     assert np.degrees(rot.angle(left)).mean() < 5
+
+
+@pytest.mark.parametrize("missing", [("Ear",), ("Nose",), ("Ear", "Eye")], ids="-".join)
+def test_part_of_a_face_shows_a_bowed_head(missing):
+    walk = made_walk(60).take(slice(None, None, 3))
+    walk = replace(walk, frame_rate=20.0)
+    walk.rotations[:, [JOINT["Neck"], JOINT["Head"]]] = rot.about(LEFT, np.radians(14))
+    keypoints = without(virtual_markers(walk, "Video keypoints (COCO)"), *missing)
+    head = forward(solve_markers(keypoints).motion).rotations[:, JOINT["Head"]]
+    assert np.degrees(-np.arcsin(rot.rotate(head, FORWARD)[:, 1])) == pytest.approx(28, abs=5)

@@ -26,6 +26,7 @@ OUTLIERS = (0.3, 0.1, 0.05, 0.05, 0.05, 0.05, 0.05, 0.05)  # m, round by round
 # How near to level a segment is on average (SD), over the frames within the second angle of it.
 LEVEL_DEG = {"Hips": (8, 25), "Spine2": (10, 20), "Head": (5, 35)}
 SURE_SITE = 0.04  # m (SD); a site that is vaguer says only which segment its marker is on
+UNSEEN_LEAN = np.radians(3)  # SD
 FLAT_DEG = 0.7
 STEEPEST_FLAT_DEG = 10.0  # a still foot whose heel seems higher than this is on tiptoe
 
@@ -75,11 +76,7 @@ def _level_goal(
         name: (standing & (tilts[:, SEGMENT[name]] < most), float(spread))
         for name, (spread, most) in LEVEL_DEG.items()
     }
-    # Markers at known sites show a head's tilt, and a take may well hold it bowed.
-    placed = [
-        s.offset[1:] for s in sites if s.joint == SEGMENT["Head"] and s.spread.max() < SURE_SITE
-    ]
-    if placed and length(np.ptp(placed, axis=0)) > 0.1:  # m apart, seen from the side
+    if _shows_tilt([s for s in sites if s.joint == SEGMENT["Head"]]):  # which a take may hold
         chosen["Head"] = chosen["Head"][0] & sample.static, chosen["Head"][1]
     for side, name in enumerate(("LeftFoot", "RightFoot") if feet else ()):
         still = sample.still[:, side] & (tilts[:, SEGMENT[name]] < 30)
@@ -94,6 +91,14 @@ def _level_goal(
     ]
     joints, ups = np.array([SEGMENT[name] for name in chosen]), np.tile(UP, (len(chosen), 1))
     return direction_goal(joints, ups, ups[None], np.transpose(weights))
+
+
+def _shows_tilt(head: Sequence[Site]) -> bool:
+    """Whether known sites lie far enough apart, seen from the side, to tell a bowed head."""
+    placed = [site.offset[1:] for site in head if site.spread.max() < SURE_SITE]
+    if any(site.virtual for site in head):  # nobody misplaced these, so the neck is a second point
+        placed.append(np.zeros(2))
+    return bool(placed) and bool(length(np.ptp(placed, axis=0)) > 0.08)
 
 
 def _flat(heel_up: Floats, still: Bools, static: Bools, steepest: float) -> Bools:
@@ -119,7 +124,7 @@ def _step(
     # A marker that is far from its site was put elsewhere on purpose: let it go.
     spreads = spreads * np.sqrt(1 + ((slips / spreads) ** 2).sum(axis=1, keepdims=True) / 16)
     now = np.concatenate([model.sizes, slips.ravel(), model.habit - model.linkage.relaxed])
-    priors = np.concatenate([figure.stretches()[1], spreads.ravel(), figure.springs()[1]])
+    priors = np.concatenate([figure.stretches()[1], spreads.ravel(), _habit_spreads(sites)])
 
     def reduced(part: slice) -> tuple[Floats, Floats]:
         """The normal equations without the poses: only what no pose explains moves the model."""
@@ -145,6 +150,15 @@ def _step(
     values = values - (np.concatenate(responses) @ np.append(step, 1.0)).clip(-0.3, 0.3)
     habit = linkage.relaxed + habit
     return replace(model, sizes=sizes, linkage=linkage, offsets=offsets, habit=habit), values
+
+
+def _habit_spreads(sites: Sequence[Site]) -> Floats:
+    """(D,) rad. Points on the head's midline alone fit a lean as well as a turn: take the turn."""
+    spreads = figure.springs()[1]
+    head = [site for site in sites if site.joint == SEGMENT["Head"]]
+    if not head or any(site.offset[0] or not site.virtual for site in head):
+        return spreads
+    return np.where(np.isin(figure.ways(), ("Neck.lean", "Head.lean")), UNSEEN_LEAN, spreads)
 
 
 def _linearised(
