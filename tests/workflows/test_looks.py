@@ -96,7 +96,7 @@ def reworked_character(path):
     nodes, tops = builder.json["nodes"], source.json["scenes"][0]["nodes"]
     builder.roots = [builder.add("nodes", {"children": tops, "scale": [100.0] * 3})]
     joint = nodes[builder.json["skins"][0]["joints"][2]]
-    turn = np.add(joint.get("rotation", [0, 0, 0, 1]), [0, 0.15, 0, 0])
+    turn = np.add(joint.get("rotation", [0, 0, 0, 1]), [0.15, 0, 0, 0])
     joint["rotation"] = (turn / np.linalg.norm(turn)).tolist()
     target = {"POSITION": builder.changes(np.full((370, 3), 0.01))}
     builder.json["meshes"][0]["primitives"][0]["targets"] = [target]

@@ -65,7 +65,7 @@ def audit(
         skin is None
         and rig
         and not movement.ok
-        and widest_jump(motion, rig) < TWITCH * specimen.size
+        and widest_jump(motion, rig) < TWITCH * max(specimen.size, 1)
     ):
         movement = movement.excusing(["pop"])
     return quality + movement

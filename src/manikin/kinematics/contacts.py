@@ -116,7 +116,11 @@ def _bridge(down: Bools, speeds: Floats, heights: Floats, falling: Bools) -> Non
     """Something holds up a body that is not falling: let the slower low foot."""
     for start, stop in runs(~(down[:, 0] | down[:, 1])):
         gap = slice(start, stop)
-        if falling[gap].mean() < 0.4 and np.abs(heights[gap].min(axis=1)).max() < LEVEL:
+        # A foot that pivots in mid-stance is still at its own level, which need not be the floor.
+        around = slice(max(start - 1, 0), stop + 1)
+        pivots = down[around][[0, -1]].all(axis=0) & (np.ptp(heights[around], axis=0) < 0.02)
+        low = pivots.any() or np.abs(heights[gap].min(axis=1)).max() < LEVEL
+        if low and falling[gap].mean() < 0.4:
             choice = np.argmin(speeds[gap] + 20 * np.maximum(heights[gap] - 0.03, 0), axis=1)
             down[np.arange(start, stop), choice] = speeds[np.arange(start, stop), choice] < 1.5
     handover = (down[:-1].any(axis=1) & down[1:].any(axis=1)) & ~(down[:-1] & down[1:]).any(axis=1)
