@@ -162,3 +162,12 @@ def test_a_script_with_a_failed_command_is_written_and_fails(tmp_path):
     assert errors.splitlines()[-1].startswith(f"manikin: {script}:2:")
     end = manikin.forward(manikin.load(output)).positions[-1, 1]
     assert end[2] == pytest.approx(2, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "body", [lambda: case("rigify-full.glb"), lambda: data("characters/kaykit-rogue.glb")]
+)
+def test_a_script_on_a_body_whose_legs_move_no_skin_is_refused_in_words(body, tmp_path):
+    (script := tmp_path / "walk.txt").write_text("walk forward 1\n")
+    error = refuse("run", script, "--body", body(), "-o", tmp_path / "a.glb")
+    assert "no skin follows" in error and not (tmp_path / "a.glb").exists()

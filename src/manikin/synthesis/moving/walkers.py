@@ -20,6 +20,8 @@ def sole_of(body: Body) -> Floats:
     """(2,) m: the z, from the ankle, and the radius of the circle that rolls like the heel."""
     ankle = JOINT["LeftFoot"]
     _, y, z = body.mesh.vertices[body.share([ankle]) > 0.5].T
+    if not len(y):  # no skin follows the foot, which the auditor reports
+        return np.multiply(HEEL, body.skeleton.rest_positions[JOINT["LeftUpLeg"], 1])
     z = z - body.skeleton.rest_positions[ankle, 2]
     angles = np.radians(np.arange(3, 31, 3))[:, None]
     lowest = (y * np.cos(angles) + z * np.sin(angles)).min(axis=1)
@@ -31,7 +33,7 @@ def spread_of(body: Body) -> float:
     """The rad by which the arms must be held out beyond the usual, for the hands to clear."""
     rest, vertices = body.skeleton.rest_positions, body.mesh.vertices
     shoulder, wrist, hip = rest[[JOINT["Left" + part] for part in ("Arm", "Hand", "UpLeg")]]
-    widest = vertices[np.abs(vertices[:, 1] - hip[1]) < 0.1 * hip[1], 0].max()
+    widest = vertices[np.abs(vertices[:, 1] - hip[1]) < 0.1 * hip[1], 0].max(initial=0.0)
     return float(np.clip((widest + 0.055 - shoulder[0]) / length(wrist - shoulder) - 0.11, 0, 0.4))
 
 
