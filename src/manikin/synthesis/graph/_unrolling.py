@@ -14,7 +14,7 @@ HEADINGS = 18
 
 @kernel
 def unroll(
-    firsts: Ints, ends: Ints, moves: Floats, kinds: Ints, start: int, cell: float, shortest: Floats
+    firsts: Ints, ends: Ints, moves: Floats, kinds: Ints, seeds: Ints, cell: float, shortest: Floats
 ) -> None:
     """Fill in `shortest` (side, side): the metres walked to each cell round the origin.
 
@@ -24,7 +24,7 @@ def unroll(
     """
     side = len(shortest)
     best = np.full((side, side, HEADINGS, kinds.max() + 1), np.inf)
-    heap = [(0.0, start, 0.0, 0.0, 0.0)]
+    heap = [(0.0, seed, 0.0, 0.0, 0.0) for seed in seeds]
     while heap:
         walked, node, x, z, yaw = heapq.heappop(heap)
         for e in range(firsts[node], firsts[node + 1]):

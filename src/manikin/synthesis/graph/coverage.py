@@ -18,6 +18,7 @@ CELL = 0.5  # m between targets; one counts as reached from within half of this
 SIDE = 17  # targets along the room, which is 8 m square
 NEAREST = 1.0  # m; nearer targets are left out
 LONGEST_EDGE = 12  # frames
+STANDING = 0.05  # m/s
 ANCHOR = 180  # frames of one clip, after which an arrival is compared with others
 
 
@@ -52,8 +53,8 @@ def coverage(graph: FrameGraph) -> Coverage:
         kinds = support + 4 * speeds + 12 * np.digitize(rates[:, 2], [-0.3, 0.3])
         starts, ends, moves, compared = _edges(graph, usable, np.concatenate(paths))
         firsts = np.searchsorted(starts, np.arange(len(graph) + 1))
-        start = _start(starts, ends, length(rates[:, :2]))
-        unroll(firsts, ends, moves, np.where(compared, kinds[ends], -1), start, CELL, shortest)
+        seeds = _seeds(starts, ends, length(rates[:, :2]))
+        unroll(firsts, ends, moves, np.where(compared, kinds[ends], -1), seeds, CELL, shortest)
     line = CELL * (np.arange(SIDE) - SIDE // 2)
     targets = np.stack(np.meshgrid(line, line, indexing="ij"), axis=-1)
     far = length(targets) >= NEAREST
@@ -77,11 +78,15 @@ def _edges(graph: FrameGraph, usable: np.ndarray, roots: Floats) -> tuple[np.nda
     return starts[order], ends[order], moves[order], compared[order]
 
 
-def _start(starts: Ints, ends: Ints, speeds: Floats) -> int:
-    """The slowest node of the largest connected part; without one, the first of all."""
+def _seeds(starts: Ints, ends: Ints, speeds: Floats) -> Ints:
+    """The slowest nodes of the largest connected part; without one, the first of all.
+
+    From one node alone, the search could take every way out of a stand for one that it has tried.
+    """
     links = sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(len(speeds),) * 2)
     labels = csgraph.connected_components(links, connection="strong")[1]
     travel = np.bincount(labels, speeds) * (np.bincount(labels) > 1)
     if not travel.any():
-        return int(starts[0]) if len(starts) else 0
-    return int(np.where(labels == travel.argmax(), speeds, np.inf).argmin())
+        return starts[:1]
+    own = np.where(labels == travel.argmax(), speeds, np.inf)
+    return np.flatnonzero(own <= max(own.min(), STANDING))
