@@ -97,6 +97,8 @@ def test_the_tilted_keypoints_walk_on_the_level(tmp_path):
         ("motion/bvh/cmu-02_05-punch.bvh", 0, 0.02),
         ("motion/bvh/cmu-01_01-forward-jumps.bvh", 0, -0.015),
         (STAIRS, 0, 0.02),
+        ("motion/bvh/cmu-02_04-jump-balance.bvh", 0, 0.05),
+        ("motion/asf-amc/cmu-16_01-jump.amc", 0, -0.08),
     ],
 )
 def test_a_drift_is_taken_out_and_nothing_else(name, per_metre, per_second):

@@ -97,6 +97,13 @@ def test_a_posture_held_through_the_take_comes_back(family, rewrite, role, axis,
     assert degrees_apart(before[:, JOINT["Hips"]], after[:, JOINT["Hips"]]).max() < 2
 
 
+def test_a_take_of_crouching_alone_keeps_the_performers_trunk():
+    motion, rig = framed("world/accad-female1_A07-crouch.bvh")
+    standing, crouching = (standardise(motion.take(f), rig) for f in (slice(10), slice(110, 153)))
+    trunks = [each.skeleton.rest_positions[JOINT["Neck"], 1] for each in (standing, crouching)]
+    assert trunks[1] == pytest.approx(trunks[0], abs=0.03)
+
+
 def test_a_sad_walk_bows_its_head_on_a_rig_without_a_rest_pose():
     motion, rig = framed("motion/asf-amc/cmu-91_13-sad-walk.amc", 900)
     motion = motion.take(slice(300, None, 10))

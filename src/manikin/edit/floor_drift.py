@@ -10,7 +10,7 @@ from manikin.edit.bearing import Bearing
 from manikin.edit.levelling import SLIGHTEST_TILT
 
 _SCATTER = 0.045  # m between two footholds on one floor, at most
-_FASTEST_CREEP = 0.03  # m/s, apart from travel
+_FASTEST_CREEP = 0.03  # m/s, apart from travel, unless a stand shows more
 _RAMP_LENGTHS = 1.5, 5.0  # m, over which a slope is judged
 _KNOT = 0.1  # s
 _STIFFNESS = 0.8  # s, over which a drift keeps its rate
@@ -30,16 +30,15 @@ def floor_drift(bearing: Bearing) -> Floats:
         holds.frames, np.arange(count), np.r_[0, length(np.diff(path, axis=0)).cumsum()]
     )
     way -= way[0]
-    creep = np.maximum(
-        np.tan(SLIGHTEST_TILT) * np.diff(way), _FASTEST_CREEP * np.minimum(np.diff(times), 1)
-    )
+    pace = _creep(way, times, heights, size)
+    creep = np.maximum(np.tan(SLIGHTEST_TILT) * np.diff(way), pace * np.minimum(np.diff(times), 1))
     steps = np.abs(np.diff(heights)) > _SCATTER * size + creep
-    ramps = _ramps(way, times, heights - np.r_[0, np.cumsum(np.diff(heights) * steps)], size)
+    ramps = _ramps(way, times, heights - np.r_[0, np.cumsum(np.diff(heights) * steps)], size, pace)
     real = steps | ramps
     for start, stop in runs(~real):  # what lies between the steps of a steep slope
         rise = abs(heights[stop] - heights[start])
         real[start:stop] = rise > _SCATTER * size + creep[start:stop].sum()
-    level = _on_the_floor(times, heights, real, _SCATTER * size)
+    level = _on_the_floor(times, heights, real, _SCATTER * size, pace)
     if level.sum() < 3 or np.diff(way) @ (real & ~steps) > 0.3 * way[-1] + 0.5 * size:
         return np.zeros(count)  # on a hillside, no floor shows a drift
     clock, (first, last) = np.arange(count) / rate, np.flatnonzero(level)[[0, -1]]
@@ -51,7 +50,18 @@ def floor_drift(bearing: Bearing) -> Floats:
     return np.asarray(drift - drift[0])
 
 
-def _on_the_floor(times: Floats, heights: Floats, real: Bools, tolerance: float) -> Bools:
+def _creep(way: Floats, times: Floats, heights: Floats, size: float) -> float:
+    """m/s that the floor may rise or sink. Under someone who stands, all steady change is drift."""
+    standing = (np.diff(way) < 0.1 * size) & (np.diff(times) > 0.2)
+    if standing.sum() < 3:
+        return _FASTEST_CREEP
+    seen = abs(np.median(np.diff(heights)[standing] / np.diff(times)[standing]))
+    return float(np.clip(1.5 * seen, _FASTEST_CREEP, 5 * _FASTEST_CREEP))
+
+
+def _on_the_floor(
+    times: Floats, heights: Floats, real: Bools, tolerance: float, pace: float
+) -> Bools:
     """(N,): the footholds on the level that most are on. The `real` (N - 1,) strides leave one."""
     stretches = [slice(start, stop + 1) for start, stop in runs(~real)]
     levels = np.r_[0, np.cumsum(np.diff(heights) * real)]
@@ -65,7 +75,7 @@ def _on_the_floor(times: Floats, heights: Floats, real: Bools, tolerance: float)
             for stretch in order[1:]:
                 gap = min(abs(v[stretch][near] - v[left][far]) for v in (heights, levels))
                 away = slice(min(left.stop, stretch.stop) - 1, max(left.start, stretch.start) + 1)
-                crept = min(_FASTEST_CREEP * np.ptp(times[away]), 0.15 * np.ptp(heights[away]))
+                crept = min(pace * np.ptp(times[away]), 0.15 * np.ptp(heights[away]))
                 if gap < max(tolerance, crept):
                     level[stretch], left = True, stretch
         return level
@@ -76,7 +86,7 @@ def _on_the_floor(times: Floats, heights: Floats, real: Bools, tolerance: float)
     return max(map(level_of, (0, longest, len(stretches) - 1)), key=np.count_nonzero)
 
 
-def _ramps(way: Floats, times: Floats, heights: Floats, size: float) -> Bools:
+def _ramps(way: Floats, times: Floats, heights: Floats, size: float, pace: float) -> Bools:
     """(N - 1,): which strides lie in a stretch that climbs or falls faster than a floor drifts."""
     sloped = np.zeros(len(way) - 1, bool)
     for longest in _RAMP_LENGTHS:
@@ -86,7 +96,7 @@ def _ramps(way: Floats, times: Floats, heights: Floats, size: float) -> Bools:
                 along = way[first : last + 1] - way[first : last + 1].mean()
                 rise = span * abs(along @ heights[first : last + 1] / (along @ along))
                 chance = _SCATTER * size * (span < 0.9 * way[-1] and longest < _RAMP_LENGTHS[-1])
-                creep = _FASTEST_CREEP * (times[last] - times[first])
+                creep = pace * (times[last] - times[first])
                 sloped[first:last] |= rise > max(np.tan(SLIGHTEST_TILT) * span + chance, creep)
     return sloped
 

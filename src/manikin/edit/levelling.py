@@ -209,4 +209,4 @@ def _slopes(direction: Floats) -> Floats:
 
 def _sigmas(difference: Floats, precision: Floats) -> float:
     """The Mahalanobis length."""
-    return float(np.sqrt(max(difference @ precision @ difference, 0)))
+    return max(float(difference @ precision @ difference), 0.0) ** 0.5

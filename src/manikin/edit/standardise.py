@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -104,6 +105,22 @@ def _leg(segments: Segments, side: str, pelvis: Floats) -> dict[str, Floats]:
     return turns
 
 
+def _straightness(skeleton: Skeleton, turns: dict[str, Floats]) -> Floats:
+    """(T,) hips to shoulders in these poses, over that at rest: a crouch is not a short trunk."""
+    spine = sum(
+        rot.rotate(turns[above], skeleton.offsets[JOINT[name]])
+        for above, name in pairwise(TRUNK[:4])
+    )
+    sides = sum(
+        rot.rotate(turns["Spine2"], skeleton.offsets[JOINT[side + "Shoulder"]])
+        + rot.rotate(turns[side + "Shoulder"], skeleton.offsets[JOINT[side + "Arm"]])
+        - rot.rotate(turns["Hips"], skeleton.offsets[JOINT[side + "UpLeg"]])
+        for side in SIDES
+    )
+    rest = skeleton.rest_positions[JOINT["LeftArm"]] - skeleton.rest_positions[JOINT["LeftUpLeg"]]
+    return length(np.asarray(spine + sides / 2)) / np.hypot(*rest[1:])
+
+
 def _proportioned(segments: Segments, turns: dict[str, Floats]) -> Skeleton:
     """The reference skeleton with the performer's limbs, widths and trunk, standing on y = 0."""
     reference = reference_skeleton()
@@ -114,7 +131,8 @@ def _proportioned(segments: Segments, turns: dict[str, Floats]) -> Skeleton:
     def apart(a: str, b: str) -> float:
         return float(np.median(length(segments.at(a) - segments.at(b))))
 
-    trunk = np.quantile(length(segments.middle("Arm") - segments.middle("UpLeg")), 0.75)
+    spans = length(segments.middle("Arm") - segments.middle("UpLeg"))
+    trunk = np.median(spans / _straightness(reference, turns))
     # Some converters drop a bone's length, as those of CMU's BVH files do at the chest and wrist.
     if {"Spine", "Neck"} <= segments.rig.joints.keys() and apart("Spine2", "Neck") < 1e-4:
         trunk += apart("Spine", "Spine2") / 2

@@ -84,7 +84,7 @@ def _clips(
     with blame(path):
         _, names, first_only = choose_clip(document, None)
     if matching := [name for name in likely if name in names]:
-        return matching[:1]
+        return [matching[0]]
     if likely or len(names) > MOST_CLIPS:
         notes += first_only
         return [names[0]]

@@ -65,11 +65,8 @@ def repack(
             write_bytes(output, builder.glb())
         else:
             notes += _write_named(source, Document(builder.glb()), output, rig)
-    return (
-        frames and frames - skip,
-        (notes, colour_warnings(builder.lost)),
-        recording and as_recorded(recording, options),
-    )
+    quality = as_recorded(recording, options) if recording else None
+    return frames and frames - skip, (notes, colour_warnings(builder.lost)), quality
 
 
 def _clip_of(source: FilePath, document: Document, options: CaptureOptions) -> Recording | None:
