@@ -102,7 +102,7 @@ def _up(
     if stated is None:
         return combined(sloping=off_the_floor > 2.5)[0]
     lean, travelled = balance - stated, np.trace(precision) > _TELLING_FLOOR**-2
-    along = np.linalg.solve(precision + np.eye(2) / doubt**2, precision @ lean)  # the way
+    along: Floats = np.linalg.inv(precision + np.eye(2) / doubt**2) @ precision @ lean  # the way
     left = rot.rotate(bearing.poses.rotations[upright, JOINT["Hips"]], LEFT).mean(axis=0)[::2]
     if travelled and off_the_floor < 2.5 and abs(left @ (lean - along)) > 1.6 * doubt:
         return combined(sloping=False)[0]  # nobody walks leaning to one side
