@@ -34,7 +34,6 @@ def test_the_csv_has_everyone_in_every_frame_facing_their_way(tmp_path):
     dx, dz = np.moveaxis(np.diff(rows[..., 2:4], axis=0), -1, 0)
     assert np.cos(np.arctan2(dx, dz) - np.radians(rows[1:, :, 4])).mean() > 0.95
     assert report["mean_speed"] == pytest.approx(30 * np.hypot(dx, dz).mean(), abs=0.01)
-    assert report["real_time_factor"] > 0
 
 
 def test_a_seed_gives_the_same_bytes_on_any_number_of_cores(tmp_path, monkeypatch):

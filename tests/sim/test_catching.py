@@ -62,7 +62,7 @@ def test_the_named_ball_is_caught_at_human_speed_and_the_covariance_is_honest():
 def test_muscles_catch_and_the_blind_do_not(tmp_path):
     seeing = succeed("catch", "--throws", 2, "--muscles", "-o", tmp_path / "catch.glb")
     assert seeing["caught_share"] == 1 and seeing["median_miss_m"] < 0.03
-    assert "non-commercial" in seeing["notes"][0] and seeing["real_time_factor"] > 0
+    assert "non-commercial" in seeing["notes"][0]
     assert_peers_agree(tmp_path / "catch.glb")
     blind = succeed("catch", "--throws", 10, "--blind")
     assert blind["caught_share"] <= 0.3 and blind["median_miss_m"] > 0.15

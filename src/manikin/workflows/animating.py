@@ -10,6 +10,7 @@ from manikin.audit.findings import Quality, worst_of
 from manikin.body.flesh.deformer import Deformer
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, InputError, blame
+from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.progress import step
 from manikin.edit.puppet import Puppet
@@ -28,12 +29,12 @@ from manikin.workflows.loading import (
     LoadedBody,
     body_of,
     capture_of,
-    named,
     open_body,
     open_recording,
 )
 from manikin.workflows.looks import Look, write_animation
 from manikin.workflows.options import INFER_ALL, Bake, CaptureOptions, Model, Skin, TargetRig
+from manikin.workflows.values import CaptureSource, HasMotion, body_with, names_of
 
 _BARE = "This format holds only the skeleton: --model, --skin and --bake need a .glb."
 
@@ -52,7 +53,7 @@ class Animation:
 
 
 def animate(
-    capture: FilePath | Motion | Sequence[FilePath | Motion],
+    capture: CaptureSource | Sequence[CaptureSource],
     output: FilePath | None = None,
     *,
     body: FilePath | Body | Sequence[FilePath | Body] = (),
@@ -78,9 +79,15 @@ def animate(
     `rig` names the file's joints as Unreal or VRM does; an output in .vrm or .vrma implies "vrm".
     A result that the auditor finds broken, and cannot repair, is written only with `force`.
     """
-    sources = [capture] if isinstance(capture, str | PathLike | Motion) else list(capture)
-    paths = named(sources)
+    sources = (
+        [capture]
+        if isinstance(capture, str | PathLike | Motion | Markers | HasMotion)
+        else list(capture)
+    )
+    paths = names_of(sources)
     given = [body] if isinstance(body, str | PathLike | Body) else list(body)
+    if not given and sources and (kept := body_with(sources[0])):
+        given = [kept]
     staging = Staging(plant, in_place, root_motion, fps, options.floor)
     look = Look(model, merge, skin, bake)
     check_outputs(output, report, paths, given, VRM_OUTPUTS)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from manikin.io.formats import read_recording
 from manikin.io.headings import Heading
 from manikin.workflows.loading import open_recording
 from manikin.workflows.options import CaptureOptions
+from manikin.workflows.values import CaptureSource
 
 LONGEST = 3600.0  # s
 _NOT_ANGLES = re.compile(
@@ -33,15 +35,15 @@ class Take:
     warnings: tuple[str, ...] = ()
 
 
-def open_take(path: Path, options: CaptureOptions) -> Callable[[], Take]:
-    """Read the file, and leave the slow work for later."""
-    if path.is_dir():
+def open_take(source: CaptureSource, path: Path, options: CaptureOptions) -> Callable[[], Take]:
+    """Read the file, and leave the slow work for later. A value goes by the name `path`."""
+    if isinstance(source, str | PathLike) and path.is_dir():
         return partial(_analysed_folder, path, _from_table(*_folder_table(path)))
-    recording = open_recording(path, options)
+    recording = open_recording(source, options)
     if isinstance(recording.content, Table):
         take = _from_table(path, recording.content, recording.notes)
         return lambda: take
-    return partial(_from_capture, path, options)
+    return partial(_from_capture, source, path, options)
 
 
 def _folder_table(folder: Path) -> tuple[Path, Table, Sequence[str]]:
@@ -59,10 +61,10 @@ def _analysed_folder(folder: Path, take: Take) -> Take:
     return _only_tracked(take, [named.get(f"tracked_{e}", 1 + 0 * take.times) for e in "lr"])
 
 
-def _from_capture(path: Path, options: CaptureOptions) -> Take:
+def _from_capture(source: CaptureSource, path: Path, options: CaptureOptions) -> Take:
     from manikin.workflows.analysis import analyze
 
-    analysis = analyze(path, options=options)
+    analysis = analyze(source, options=options)
     angles = {name: v for name, v in analysis.angles.items() if not _NOT_ANGLES.search(name)}
     take = Take(analysis.times, angles, list(analysis.notes), analysis.warnings)
     if len(take.times) < FEWEST:

@@ -20,6 +20,7 @@ from manikin.io.gate import check_folder, check_output, filling, write_bytes
 from manikin.io.names import quoted
 from manikin.workflows.compared_takes import Take, open_take, unit_of
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import CaptureSource, names_of
 
 ALIGNMENTS = ("clock", "shift", "stretch", "warp")  # each is freer than the one before
 # A freer alignment is chosen only if it leaves less than this share of the misfit. Shared clocks
@@ -59,8 +60,8 @@ class Comparison:
 
 
 def compare(
-    a: FilePath,
-    b: FilePath,
+    a: CaptureSource,
+    b: CaptureSource,
     output: FilePath | None = None,
     *,
     align: str = "auto",
@@ -79,9 +80,11 @@ def compare(
     """
     if align not in ("auto", *ALIGNMENTS):
         raise InputError(None, f"--align is {quoted(align)}", f"Give auto, {', '.join(ALIGNMENTS)}")
-    paths = Path(a), Path(b)
+    first, second = map(Path, names_of([a, b]))
+    paths = first, second
     targets = _targets(output)
-    opened = [open_take(path, options) for path in paths]  # so that a bad file fails at once
+    # Both are opened first, so that a bad file fails at once.
+    opened = [open_take(a, first, options), open_take(b, second, options)]
     takes = [load() for load in opened]
     names = _shared(takes, paths)
     chosen = [name for name in names if any(word.lower() in name for word in joints or [""])]

@@ -1,26 +1,25 @@
 """Cutting, joining, mirroring, retiming and looping clips."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from manikin.core.errors import FilePath, InputError, blame
-from manikin.core.motion import Motion
 from manikin.edit.compose import seams
 from manikin.edit.compose.mirror import mirrored
 from manikin.edit.compose.repeating import repeated
 from manikin.edit.compose.seams import Footage
 from manikin.edit.compose.timing import contacts_at, frames_between, played_frames
-from manikin.workflows.editing import BodySource, Edited, Source, open_edit
+from manikin.workflows.editing import BodySource, Edited, open_edit
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import CaptureSource
 
 LONGEST = 3600.0  # s that a loop may last
 SETTLING = 1.5  # s of a loop before and after the cycle that is kept, for planting to settle in
 
 
 def cut(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     start: float | None = None,
@@ -37,7 +36,7 @@ def cut(
 
 
 def join(
-    clips: Sequence[Source],
+    clips: Sequence[CaptureSource],
     output: FilePath | None = None,
     *,
     fade: float | None = None,
@@ -49,7 +48,7 @@ def join(
 
     `fade` is the seconds over which a seam's difference is spread; by default, as it needs.
     """
-    if isinstance(clips, str | os.PathLike | Motion) or len(clips) < 2:
+    if isinstance(clips, str) or not isinstance(clips, Sequence) or len(clips) < 2:
         raise InputError(None, "there is nothing to join", "Name two clips or more")
     _check_fade(fade)
     job = open_edit(clips, output, body=body, force=force, options=options)
@@ -70,7 +69,7 @@ def join(
 
 
 def mirror(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     body: BodySource = None,
@@ -84,7 +83,7 @@ def mirror(
 
 
 def resample(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     fps: float,
@@ -98,7 +97,7 @@ def resample(
 
 
 def retime(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     speed: float | None = None,
@@ -126,7 +125,7 @@ def retime(
 
 
 def loop(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     count: int | None = None,

@@ -24,8 +24,9 @@ from manikin.edit.constrain.prior import SAMPLE_RATE, PosePrior
 from manikin.edit.constrain.weighing import group_shares, masses_from_flight
 from manikin.edit.grounding import Grounded
 from manikin.edit.retarget import retarget
-from manikin.workflows.editing import BodySource, Edited, Source, open_edit
+from manikin.workflows.editing import BodySource, Edited, open_edit
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import CaptureSource
 
 FADE = 0.7  # s
 ASTRAY = 5.0  # degrees of gaze that are worth a warning
@@ -33,7 +34,7 @@ SIDES = {"left": HANDS[:1], "right": HANDS[1:], "both": HANDS}
 
 
 def reach(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     target: ArrayLike,
@@ -41,7 +42,7 @@ def reach(
     hand: str = "right",
     hold: float = 0.0,
     fade: float = FADE,
-    style: Sequence[Source] = (),
+    style: Sequence[CaptureSource] = (),
     body: BodySource = None,
     force: bool = False,
     options: CaptureOptions = INFER_ALL,
@@ -64,7 +65,7 @@ def reach(
 
 
 def look(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     target: ArrayLike,
@@ -89,7 +90,7 @@ def look(
 
 
 def carry(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     hand: str = "both",
@@ -124,7 +125,7 @@ def carry(
 
 
 def jump(
-    clip: Source,
+    clip: CaptureSource,
     output: FilePath | None = None,
     *,
     height: float | None = None,
@@ -180,7 +181,7 @@ def jump(
 
 def solve_poses(
     targets: Mapping[str, ArrayLike],
-    style: Sequence[Source],
+    style: Sequence[CaptureSource],
     *,
     frame_rate: float = 30.0,
     body: BodySource = None,

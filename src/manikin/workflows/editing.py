@@ -30,11 +30,11 @@ from manikin.kinematics.contacts import LEVEL, Contact, above_floor, foot_contac
 from manikin.workflows.animating import check_outputs, is_motion_file, performer_body
 from manikin.workflows.clips import Staging, on_the_ground
 from manikin.workflows.faces import has_face_units
-from manikin.workflows.loading import Capture, body_of, capture_of, named, open_body, open_recording
+from manikin.workflows.loading import Capture, body_of, capture_of, open_body, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
 from manikin.workflows.recent import recall
+from manikin.workflows.values import CaptureSource, body_with, names_of
 
-Source = FilePath | Motion  # a motion or marker file, or any humanoid's motion in metres, Y up
 BodySource = FilePath | Body | None
 
 
@@ -160,7 +160,7 @@ class EditJob:
 
 
 def open_edit(
-    sources: Sequence[Source],
+    sources: Sequence[CaptureSource],
     output: FilePath | None = None,
     *,
     body: BodySource = None,
@@ -170,7 +170,7 @@ def open_edit(
 ) -> EditJob:
     """Read an edit's captures and its body."""
     staging = Staging(fps=fps, floor=options.floor)
-    paths = named(sources)
+    paths, body = names_of(sources), body or body_with(sources[0])
     check_outputs(output, None, paths[:1], [*([] if body is None else [body])])
     # Everything is opened before anything slow starts, so that a bad file fails at once.
     content = body if body is None or isinstance(body, Body) else open_body(body)

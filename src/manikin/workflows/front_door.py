@@ -3,8 +3,10 @@
 import logging
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
+from manikin.body.face import with_face
 from manikin.core.body import Body
 from manikin.core.errors import FilePath, blame
 from manikin.core.markers import Markers
@@ -16,6 +18,7 @@ from manikin.workflows.bodies import write_body
 from manikin.workflows.clips import places
 from manikin.workflows.loading import load_body, load_capture, markers_in_metres, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import HasMotion, body_with
 
 Kind = Literal["motion", "markers", "body", "mesh"]
 
@@ -49,9 +52,12 @@ def load(
 
 
 def save(
-    path: FilePath, value: Animation | Motion | Markers | Body | Mesh, *, force: bool = False
+    path: FilePath,
+    value: Animation | HasMotion | Motion | Markers | Body | Mesh,
+    *,
+    force: bool = False,
 ) -> None:
-    """Write a value in the format of the extension. A broken `Animation` needs `force`."""
+    """Write a value or a result in the format of the extension. A broken result needs `force`."""
     if isinstance(value, Animation):
         check_outputs(path, None, list(value.clips), value.bodies)
         value.quality.require_sound(path, force)
@@ -59,6 +65,14 @@ def save(
             formats.write_motion(path, next(iter(value.clips.values()))[0])
         else:
             formats.write_glb(path, value.bodies, value.clips, places(value.bodies))
+    elif isinstance(value, HasMotion):
+        if quality := getattr(value, "quality", None):
+            quality.require_sound(path, force)
+        if is_motion_file(path) or (body := body_with(value)) is None:
+            formats.write_motion(path, value.motion)
+        else:
+            shown = body if value.motion.face is None else with_face(body)
+            formats.write_glb(path, [shown], {Path(path).stem: [value.motion]})
     elif isinstance(value, Motion):
         formats.write_motion(path, value)
     elif isinstance(value, Markers):

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from manikin.core.errors import FilePath, InputError, blame
-from manikin.core.motion import Motion
 from manikin.core.standard import SIDES
 from manikin.edit.compose import hands
 from manikin.edit.compose.layers import Layer, lay, part_weights
@@ -19,14 +19,15 @@ from manikin.edit.finish import Performance
 from manikin.edit.styles.expressions import with_expression
 from manikin.io.face_weights import FaceTake
 from manikin.kinematics.forward import forward
-from manikin.workflows.editing import BodySource, Edited, EditJob, Source, open_edit
+from manikin.workflows.editing import BodySource, Edited, EditJob, open_edit
 from manikin.workflows.faces import open_face
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import CaptureSource
 
 
 def layer(
-    base: Source,
-    other: Source,
+    base: CaptureSource,
+    other: CaptureSource,
     output: FilePath | None = None,
     *,
     parts: str | Sequence[str] | Mapping[str, float],
@@ -54,7 +55,7 @@ def layer(
     laid, pinned = Layer(weights, at, seconds, fade), [_hand_role(name) for name in pin]
     check_order(order)
     if (
-        not isinstance(other, Motion)
+        isinstance(other, str | PathLike)
         and str(other) in hands.hand_poses()
         and not Path(other).exists()
     ):
@@ -62,14 +63,16 @@ def layer(
             open_edit([base], output, body=body, force=force, options=options), str(other), laid
         )
     face_only = {part for part, weight in weights.items() if weight} == {"face"}
-    if not isinstance(other, Motion) and (face := open_face(other, options, face_only=face_only)):
+    if isinstance(other, str | PathLike) and (
+        face := open_face(other, options, face_only=face_only)
+    ):
         if any(weights.values()) and not weights["face"]:
             raise InputError(other, "this is a face", "Give --parts face")
         job = open_edit([base], output, body=body, force=force, options=options)
         with blame(other):
             return _posed_face(job, face.cut(start, end), laid)
 
-    if not isinstance(other, Motion) and not Path(other).suffix and not Path(other).exists():
+    if isinstance(other, str | PathLike) and not Path(other).suffix and not Path(other).exists():
         remedy = f"Name a clip, an expression, or one of {', '.join(hands.hand_poses())}"
         raise InputError(other, "there is no such file or pose", remedy)
     job = open_edit([base, other], output, body=body, force=force, options=options)

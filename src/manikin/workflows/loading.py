@@ -1,7 +1,7 @@
 """Any CAPTURE as a motion of the standard skeleton, and any BODY as a body."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,7 @@ from manikin.workflows.options import INFER_ALL, CaptureOptions
 from manikin.workflows.rates import TRIAL_RATE, with_inferred_rate
 from manikin.workflows.restoring import restored
 from manikin.workflows.skeleton_captures import frame_motion, frames_to_skip
+from manikin.workflows.values import CaptureSource, HasMotion, names_of
 
 if TYPE_CHECKING:
     from manikin.capture.solving import MarkerSolution
@@ -60,11 +61,20 @@ class LoadedBody:
     warnings: tuple[str, ...] = ()
 
 
-def open_recording(path: FilePath | Motion, options: CaptureOptions = INFER_ALL) -> Recording:
-    """A capture file's content, as it is stored. A motion stands for a file of itself."""
-    if isinstance(path, Motion):
-        return Recording(path, "motion", 1.0, "+y")
+def open_recording(source: CaptureSource, options: CaptureOptions = INFER_ALL) -> Recording:
+    """A capture file's content, as it is stored. A value stands for a file of itself."""
+    if isinstance(source, str | PathLike):
+        return _read_recording(source, options)
+    value = source.motion if isinstance(source, HasMotion) else source
+    if not isinstance(value, Motion | Markers):
+        raise TypeError(f"a capture is a path, a Motion or Markers, not {type(source).__name__}")
+    value = replace(value, frame_rate=options.rate) if options.rate else value
+    if isinstance(value, Markers):
+        return Recording(value, "markers", 1.0)
+    return Recording(value, "motion", 1.0, "+y")
 
+
+def _read_recording(path: FilePath, options: CaptureOptions) -> Recording:
     def read(rate: float | None) -> Recording:
         return read_recording(path, skeleton=options.skeleton, rate=rate, clip=options.clip)
 
@@ -103,14 +113,9 @@ def _idle_overrides(recording: Recording, options: CaptureOptions) -> tuple[str,
     )
 
 
-def named(sources: Sequence[FilePath | Motion]) -> list[FilePath]:
-    """What to call each source in messages."""
-    return [f"motion {k}" if isinstance(s, Motion) else s for k, s in enumerate(sources, 1)]
-
-
-def load_capture(path: FilePath, options: CaptureOptions = INFER_ALL) -> Capture:
+def load_capture(path: CaptureSource, options: CaptureOptions = INFER_ALL) -> Capture:
     """Read a motion or marker file, solving the markers if it is one."""
-    return capture_of(path, open_recording(path, options), options)
+    return capture_of(names_of([path])[0], open_recording(path, options), options)
 
 
 def capture_of(path: FilePath, recording: Recording, options: CaptureOptions) -> Capture:

@@ -13,6 +13,7 @@ from manikin.io.gate import check_output
 from manikin.workflows.auditing import sound_capture
 from manikin.workflows.loading import capture_of, open_recording
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import names_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Solution:
 
 
 def solve(
-    markers: FilePath,
+    markers: FilePath | Markers,
     output: FilePath | None = None,
     *,
     fitted: FilePath | None = None,
@@ -38,17 +39,15 @@ def solve(
     force: bool = False,
     options: CaptureOptions = INFER_ALL,
 ) -> Solution:
-    """Solve a marker file. `output` is a motion file; `fitted` and `virtual` are marker files."""
+    """Solve markers. `output` is a motion file; `fitted` and `virtual` are marker files."""
     outputs = (output, MOTION_OUTPUTS), (fitted, MARKER_OUTPUTS), (virtual, MARKER_OUTPUTS)
     for path, kinds in outputs:
         if path is not None:
             check_output(path, kinds)
-    recording = open_recording(markers, options)
+    (name,), recording = names_of([markers]), open_recording(markers, options)
     if isinstance(recording.content, Motion):
-        raise InputError(markers, "this is a skeleton's motion already", "Use animate or convert")
-    capture, quality = sound_capture(
-        capture_of(markers, recording, options), force or output is None
-    )
+        raise InputError(name, "this is a skeleton's motion already", "Use animate or convert")
+    capture, quality = sound_capture(capture_of(name, recording, options), force or output is None)
     solution = capture.solution
     assert solution is not None
     if output is not None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -14,15 +13,16 @@ from manikin.edit.styles import blending, emoting, manner
 from manikin.edit.styles.transfer import transfer
 from manikin.io.parameters import Value, parse_value, read_parameters
 from manikin.workflows.clips import FINE_RATE
-from manikin.workflows.editing import BodySource, Edited, EditJob, Source, open_edit
+from manikin.workflows.editing import BodySource, Edited, EditJob, open_edit
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import CaptureSource, names_of
 
 SHORTEST = 0.2  # s; less holds no movement to align or to restyle
 BUILDS = {"light": -1.0, "slim": -1.0, "thin": -1.0, "average": 0.0, "heavy": 1.0}
 
 
 def blend(
-    captures: Sequence[Source],
+    captures: Sequence[CaptureSource],
     output: FilePath | None = None,
     *,
     where: Mapping[str, Value] | str,
@@ -62,7 +62,7 @@ def blend(
 
 
 def emote(
-    capture: Source,
+    capture: CaptureSource,
     output: FilePath | None = None,
     *,
     emotion: str | None = None,
@@ -103,11 +103,11 @@ def emote(
 
 
 def style(
-    capture: Source,
+    capture: CaptureSource,
     output: FilePath | None = None,
     *,
-    neutral: Source,
-    styled: Source,
+    neutral: CaptureSource,
+    styled: CaptureSource,
     amount: float = 1.0,
     body: BodySource = None,
     force: bool = False,
@@ -161,16 +161,13 @@ def _wanted(where: Mapping[str, Value] | str) -> dict[str, Value]:
 
 def _table(
     params: FilePath | Mapping[str, Sequence[Value]] | None,
-    captures: Sequence[Source],
+    captures: Sequence[CaptureSource],
     notes: list[str],
 ) -> dict[str, list[Value]]:
     if params is None:
         return {}
     if not isinstance(params, Mapping):
-        names = [
-            c if isinstance(c, str | Path) else f"motion {k}" for k, c in enumerate(captures, 1)
-        ]
-        return read_parameters(params, names, notes)
+        return read_parameters(params, names_of(captures), notes)
     if any(len(values) != len(captures) for values in params.values()):
         raise InputError(None, "a parameter lacks a value for some clip", "Give one for each")
     return {name.lower(): [parse_value(str(v)) for v in values] for name, values in params.items()}

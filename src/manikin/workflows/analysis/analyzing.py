@@ -33,6 +33,7 @@ from manikin.workflows.analysis.result import Analysis
 from manikin.workflows.analysis.trial import Trial, load_trial
 from manikin.workflows.loading import body_of, open_body
 from manikin.workflows.options import INFER_ALL, CaptureOptions
+from manikin.workflows.values import CaptureSource, names_of
 
 WALKING_HZ, RUNNING_HZ = 6.0, 15.0
 HIGHEST = 0.3  # of the frame rate, for a cutoff that is not given
@@ -42,7 +43,7 @@ FLIGHT = 0.08  # s; a take with a longer one is filtered as a run is
 
 
 def analyze(
-    capture: FilePath,
+    capture: CaptureSource,
     output: FilePath | None = None,
     *,
     mass: float | None = None,
@@ -51,14 +52,14 @@ def analyze(
     cutoff_hz: float | None = None,
     estimate_forces: bool = False,
     sex: str | None = None,
-    body: FilePath | None = None,
+    body: FilePath | Body | None = None,
     zero: str = "anatomical",
     options: CaptureOptions = INFER_ALL,
 ) -> Analysis:
     """Analyse a capture, and write the tables and report.html into the folder `output`.
 
     Args:
-        capture: A marker or motion file.
+        capture: Markers or a motion, as a file or a value.
         output: A folder, which is made if need be.
         mass: kg. Default: the file's, or else from the plates, `body` or the stature.
         static: A standing trial, which sets the joint centres and the angles' zero.
@@ -77,17 +78,18 @@ def analyze(
     if output is not None:
         check_folder(output, tables.FILES)
     force_file = None if forces is None else ForceFile.read(forces)
-    surface = None if body is None else open_body(body)
+    (name,), label = names_of([capture]), "the body" if isinstance(body, Body) else body
+    surface = body if body is None or isinstance(body, Body) else open_body(body)
     # Measured forces are in the lab's frame, and a floor that is given keeps the motion in it.
     trial = load_trial(capture, options if forces is None else replace(options, floor=0.0))
     inferred = {"inertia_source": "de Leva" if body is None else "volume", "sex": sex}
     log = Log(trial.inferred | inferred, list(trial.notes), list(trial.warnings))
-    own = None if body is None or surface is None else _own_body(body, surface, log)
+    own = None if label is None or surface is None else _own_body(label, surface, log)
     with step("Analysing"):
         feet, stances = _footfalls(trial, log)
         sensors = [] if estimate_forces else kinetics.sensors_of(trial, force_file, feet, log)
-        cutoff_hz = _cutoff(capture, cutoff_hz, trial, stances, log)
-        request = Request(Path(capture), mass, cutoff_hz, sex, own, zero, force_file)
+        cutoff_hz = _cutoff(name, cutoff_hz, trial, stances, log)
+        request = Request(Path(name), mass, cutoff_hz, sex, own, zero, force_file)
         analysis = _analysed(request, trial, feet, stances, sensors, log)
         analysis = replace(analysis, warnings=(*log.warnings, *kinetics.doubts(analysis)))
     if output is not None:

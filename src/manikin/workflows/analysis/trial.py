@@ -8,7 +8,7 @@ import numpy as np
 from manikin.biomech import sensors
 from manikin.biomech.sensors import Sensor
 from manikin.core.arrays import Bools, Floats
-from manikin.core.errors import FilePath, InputError
+from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording
@@ -17,6 +17,7 @@ from manikin.io.formats import read_recording
 from manikin.kinematics.contacts import relative_size
 from manikin.workflows.loading import capture_of, open_recording
 from manikin.workflows.options import CaptureOptions
+from manikin.workflows.values import CaptureSource, names_of
 
 FEWEST_FRAMES = 5
 SLOWEST_HZ = 10
@@ -40,9 +41,9 @@ class Trial:
     warnings: tuple[str, ...]
 
 
-def load_trial(path: FilePath, options: CaptureOptions) -> Trial:
+def load_trial(source: CaptureSource, options: CaptureOptions) -> Trial:
     """Markers are solved on the subject's bony landmarks; a skeleton is taken as it is."""
-    recording = open_recording(path, options)
+    (path,), recording = names_of([source]), open_recording(source, options)
     if recording.rate_is_guess and recording.format != "amc":
         # A rate from the cadence would give every patient the usual cadence.
         raise InputError(path, "the file states no usable frame rate", "Give it with --rate HZ")
