@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manikin.core import rotations as rot
-from manikin.core.arrays import FORWARD, UP, Floats, length
+from manikin.core.arrays import FORWARD, UP, Floats, length, reject, unit
 from manikin.core.body import Body
 from manikin.core.motion import Motion
 from manikin.core.standard import JOINT
@@ -84,8 +84,11 @@ class Catcher:
 
     def _anticipate(self, reach: float) -> None:
         """Cover the spot that faces the hand, as if the ball were to come level and straight."""
-        hand, velocity = self.watcher.point, self.watcher.velocity
-        if hand is not None and length(velocity) > WHIP and hand[1] > 0.8 * self.shoulder[1]:
+        if (hand := self.watcher.point) is None:
+            return
+        # A flight that proved false leaves its speed in depth behind.
+        across = reject(self.watcher.velocity, unit(hand - self.watcher.gaze.centre))
+        if length(across) > WHIP and hand[1] > 0.8 * self.shoulder[1]:
             goal = hand - self.shoulder
             goal[2] = 0.6 * reach
             goal *= min(0.85 * reach / length(goal), 1)
