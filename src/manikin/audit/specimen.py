@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manikin.body.skinning import blend, skin
-from manikin.core.arrays import UP, Floats, Ints, length
+from manikin.core.arrays import UP, Bools, Floats, Ints
 from manikin.core.body import Body
 from manikin.core.motion import Motion
 from manikin.core.standard import SIDES
@@ -82,7 +82,11 @@ def of_body(body: Body, motion: Motion, rig: Rig | None) -> Specimen:
     # A foreign character may lie in its rest pose.
     size = max(body.stature, 1.5 * rig.leg_length(poses.positions) if rig else 0) / ADULT_STATURE
     touches = _traced(
-        lambda some: skin(body, poses.take(some), probes), parts[probes], len(frames), rate, size
+        lambda some, own: skin(body, poses.take(some), probes[own]),
+        parts[probes],
+        len(frames),
+        rate,
+        size,
     )
     return Specimen(rate, size, rig, poses, True, *touches)
 
@@ -99,8 +103,8 @@ def of_skeleton(motion: Motion, rig: Rig) -> Specimen:
             marks.append((*end, 0.01))
     joints, offsets, depths = map(np.array, zip(*marks, strict=True))
 
-    def points(some: slice) -> Floats:
-        return poses.take(some).points(joints, offsets) - size * depths[:, None] * UP
+    def points(some: slice, own: Bools) -> Floats:
+        return poses.take(some).points(joints[own], offsets[own]) - size * depths[own, None] * UP
 
     parts = _parts_of_joints(rig)[joints]
     # Joints are few, and their flesh is a guess: any that is low may be the one that bears.
@@ -116,7 +120,11 @@ def of_show(show: Show, motion: Motion | None, rig: Rig | None) -> Specimen:
     probes = np.concatenate([group[:: len(group) // 700 + 1] for group in groups])
     size = float(np.ptp(show.mesh.vertices[:, 1])) / ADULT_STATURE
     touches = _traced(
-        lambda some: shown(show, frames[some], probes), parts[probes], len(frames), rate, size
+        lambda some, own: shown(show, frames[some], probes[own]),
+        parts[probes],
+        len(frames),
+        rate,
+        size,
     )
     if motion is None or len(motion) != len(show.matrices):
         return Specimen(rate, size, None, None, True, *touches)
@@ -143,22 +151,25 @@ def _parts_by_place(rest: Floats) -> Ints:
 
 
 def _traced(
-    points: Callable[[slice], Floats], parts: Ints, count: int, rate: float, size: float
+    points: Callable[[slice, Bools], Floats], parts: Ints, count: int, rate: float, size: float
 ) -> tuple[Floats, Floats]:
-    """A specimen's `lowest` and `slips`, from points (T, N, 3) that belong to `parts` (N,)."""
+    """A specimen's `lowest` and `slips`, from N points that belong to `parts` (N,).
+
+    They are asked for a part at a time, since each has only a few joints.
+    """
     lowest, slips = np.zeros((count, len(PARTS), 3)), np.full((count, len(PARTS)), np.inf)
     lowest[..., 1] = np.inf
     for frames in blocks(count, 1024):
         own = frames.stop - frames.start
-        block = points(slice(frames.start, frames.stop + 1))
         for part in np.unique(parts):
-            mine = block[:, parts == part]
+            mine = points(slice(frames.start, frames.stop + 1), parts == part)
             low = mine[np.arange(len(mine)), mine[..., 1].argmin(axis=1)]
             lowest[frames, part] = low[:own]
             above = mine[..., 1] - low[:, 1:2]
             above = above[1:] + above[:-1]
             bears = above <= above.min(axis=1, keepdims=True) + 2 * BEARING * size
-            speeds = np.where(bears, length(np.diff(mine[..., ::2], axis=0)) * rate, np.inf)
-            slips[frames.start : frames.start + len(speeds), part] = speeds.min(axis=1)
+            squares = np.diff(mine[..., 0], axis=0) ** 2 + np.diff(mine[..., 2], axis=0) ** 2
+            least = squares.min(axis=1, where=bears, initial=np.inf)
+            slips[frames.start : frames.start + len(least), part] = np.sqrt(least) * rate
     slips[-1] = slips[-2] if count > 1 else 0.0
     return lowest, slips
