@@ -248,6 +248,12 @@ def test_a_jump_of_another_height_is_off_the_source(factor):
     assert found.size == pytest.approx(100 * abs(wrong), abs=3)
 
 
+def test_a_clip_of_a_flight_alone_does_not_float():
+    jump = animated(JUMP)[1]
+    top, reach = int(jump.translations[:, HIPS, 1].argmax()), round(0.26 * jump.frame_rate)
+    assert not faults(jump.take(slice(top - reach, top + reach)).shifted(0.2 * UP), JUMP)
+
+
 def test_slow_motion_does_not_float():
     jump = animated(JUMP)[1]
     assert not faults(replace(jump, frame_rate=jump.frame_rate / 4), JUMP)

@@ -98,6 +98,13 @@ def test_travel_that_was_taken_out_needs_saying(tmp_path):
     assert succeed("check", output, "--against", data(WALK), "--in-place")["quality"]["ok"]
 
 
+def test_a_part_that_is_cut_from_the_stairs_stays_on_them():
+    stairs = data("world/cmu-14_21-stairs.amc")
+    whole, part = manikin.resample(stairs, fps=120), manikin.cut(stairs, start=3, end=6)
+    heights = [manikin.forward(each.motion).positions[:, 1, 1] for each in (whole, part)]
+    assert part.quality.ok and heights[1] == pytest.approx(heights[0][360:721], abs=1e-3)
+
+
 def test_a_file_without_an_animation_is_refused():
     assert "no animation" in refuse("check", data("body/hsrd-man-a-pose.glb"))
 

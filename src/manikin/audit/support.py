@@ -99,6 +99,8 @@ def _never_down(specimen: Specimen, bounds: Tolerance) -> Finding | None:
     gap = specimen.heights.min()
     if gap <= bounds.gap * specimen.size or len(specimen) < 0.5 * specimen.rate:
         return None
+    if len(specimen) < 2 * specimen.rate and _falls(specimen, 0, len(specimen), GRAVITY / 2):
+        return None  # a part of one jump
     what, whole = "floats {:.0f} cm above the floor", np.ones(len(specimen), bool)
     return Finding.during("floating", what, whole, specimen.rate, 100 * gap, "cm")
 
@@ -202,11 +204,19 @@ def _unsupported(
             yield start, stop
 
 
+def _centre_heights(specimen: Specimen) -> Floats:
+    return specimen.between("UpLeg")[:, 1] if specimen.rig else specimen.heights[:, TRUNK]
+
+
+def _falls(specimen: Specimen, start: int, stop: int, acceleration: float) -> bool:
+    """Whether the body's path bends down by at least so many m/s²."""
+    times, heights = np.arange(stop - start) / specimen.rate, _centre_heights(specimen)[start:stop]
+    return len(times) > 2 and bool(2 * np.polyfit(times, heights, 2)[0] < -acceleration)
+
+
 def _is_flight(specimen: Specimen, start: int, stop: int) -> bool:
-    rate = specimen.rate
-    heights = specimen.between("UpLeg")[:, 1] if specimen.rig else specimen.heights[:, TRUNK]
-    bend = 2 * np.polyfit(np.arange(stop - start) / rate, heights[start:stop], 2)[0]
-    if bend < -GRAVITY / SLOWEST_MOTION**2:
+    rate, heights = specimen.rate, _centre_heights(specimen)
+    if _falls(specimen, start, stop, GRAVITY / SLOWEST_MOTION**2):
         return True
     # A game's jump keeps its take-off or its landing, and leaves the flight to the engine.
     around = heights[max(start - round(0.3 * rate), 0) : stop + round(0.3 * rate)]

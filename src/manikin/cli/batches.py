@@ -64,10 +64,17 @@ def batch(
     reused = sum(bool(row.get("reused")) for row in result.rows)
     errors = [row["error"] for row in result.rows if row["status"] != "ok"][:MOST_ERRORS]
     counts = {"files": count, "ok": count - failed, "failed": failed, "reused": reused}
+    verdicts = [row["quality"] for row in result.rows if row.get("quality")]
+    broken = verdicts.count("broken")
+    audited = (
+        {"quality": {"ok": not broken, "audited": len(verdicts), "broken": broken}}
+        if verdicts
+        else {}
+    )
     return Outcome(
         f"{count - failed} of {count} files are done, {reused} of them from before.\n"
         f"Wrote {result.summary}",
-        {"output": output, "summary": result.summary, **counts, "rows": result.rows},
+        {"output": output, "summary": result.summary, **counts, "rows": result.rows} | audited,
         result.notes,
         (*result.warnings, *errors),
         f"{result.summary}: {failed} of {count} files failed. Its column 'error' says why."

@@ -32,7 +32,8 @@ def cut(
     job = open_edit([clip], output, body=body, force=force, options=options)
     with blame(job.captures[0].path):
         span = frames_between(job.sources[0].motion, start, end)
-    return job.deliver(job.base, then=lambda done: done.take(span))
+    # The part may be all on the stairs, or in the air.
+    return job.excusing("floating").deliver(job.base, then=lambda done: done.take(span))
 
 
 def join(
@@ -121,7 +122,8 @@ def retime(
     with blame(job.captures[0].path):
         frames, leaps = played_frames(motion, contacts, keys)
     notes = [f"Gravity sets the time in the air: {leaps} leap(s) kept their pace."] * bool(leaps)
-    return job.deliver(job.performed(motion.at(frames), contacts_at(contacts, frames)), notes=notes)
+    played = job.performed(motion.at(frames), contacts_at(contacts, frames))
+    return job.excusing("floating").deliver(played, notes=notes)  # slowed down, a hop may hang
 
 
 def loop(

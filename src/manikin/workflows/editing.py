@@ -69,6 +69,10 @@ class EditJob:
     force: bool  # write the result even if it is broken
     excused: tuple[str, ...]  # kinds of fault that the user asked for
 
+    def excusing(self, *kinds: str) -> "EditJob":
+        """The job, with these kinds of fault taken as asked for."""
+        return replace(self, excused=(*self.excused, *kinds))
+
     @cached_property
     def base(self) -> Performance:
         """The first capture on the body, as `animate` makes it."""

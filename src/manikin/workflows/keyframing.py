@@ -41,7 +41,7 @@ def keyframe(
     plan = read_keys(keys)
     job = _open(keys, plan, [*plan.clips, *plan.style, *style], output, body, options)
     # Keys may lift the body off the floor, or slide it, on purpose.
-    job = replace(job, force=force, excused=(*job.excused, "floating", "skating"))
+    job = replace(job, force=force).excusing("floating", "skating")
     armature, rate = Armature.of(job.puppet), float(plan.fps * np.ceil(FINE_RATE / plan.fps))
     clips = [job.performed(s.motion, s.contacts) for s in job.sources[: len(plan.clips)]]
     prior = learn_style(armature, job.sources[len(clips) :]) if plan.style or style else None

@@ -89,7 +89,8 @@ def _convert(source: Path, target: Path, settings: Settings) -> tuple[Figures, t
     from manikin.workflows.converting import convert
 
     result = convert(source, target, options=settings.options, **settings.flags)
-    return {"kind": result.kind, "frames": result.frames}, result.warnings
+    audited = _of_quality(result.quality) if result.quality else {}
+    return {"kind": result.kind, "frames": result.frames} | audited, result.warnings
 
 
 def _of_motion(motion: Motion) -> Figures:
