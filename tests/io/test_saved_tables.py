@@ -350,7 +350,7 @@ def test_face_weights_take_units_notes_and_a_wall_clock(text):
 def test_compared_angles_go_by_the_units_in_their_headings(tmp_path):
     rows = "".join(f"{10 * n},0.5,2\n" for n in range(30))
     path = saved(tmp_path, "a.csv", "time,hip_flexion_r,pelvis_tilt\nms,rad,deg\n" + rows)
-    take = open_take(path, CaptureOptions())()
+    take = open_take(path, path, CaptureOptions())()
     assert_allclose(
         [take.columns["hip_flexion_r"][0], take.columns["pelvis_tilt"][0]], [28.648, 2], 1e-4
     )
