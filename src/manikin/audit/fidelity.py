@@ -6,10 +6,10 @@ from manikin.audit.findings import Finding, Quality
 from manikin.audit.specimen import FEET, HANDS, SHANKS, Specimen
 from manikin.core import rotations as rot
 from manikin.core.arrays import FORWARD, LEFT, UP, Bools, Floats, angle_between, length, unit
-from manikin.core.signals import smooth, widened, without_short_runs
+from manikin.core.signals import widened, without_short_runs
 from manikin.core.standard import SIDES
 from manikin.edit.rig import LIMBS
-from manikin.edit.travel import LEVEL_PART
+from manikin.edit.travel import ground_path
 
 # Degrees by which each may differ from the source: for a moment, and for most of the take. Planting
 # bends the knees, and an arm swings up to 35° to keep its hand out of the body.
@@ -52,8 +52,7 @@ def audit_fidelity(result: Specimen, source: Specimen, *, in_place: bool) -> Qua
     knees = [each.at(side + "Leg")[:, 1] / each.size for each in (result, source) for side in SIDES]
     down[:, SHANKS] = np.min(knees, axis=0)[:, None] < 0.2
     down = widened(down.astype(float), 0.3 * result.rate) > 0
-    upright = (source.between("Arm") - source.between("Foot"))[:, 1] > 0.5 * source.size
-    on_feet, size = upright & ~down[:, FEET.stop :].any(axis=1), scale * source.size
+    on_feet, size = source.upright & ~down[:, FEET.stop :].any(axis=1), scale * source.size
     play = (0.25 if on_feet.all() else 0.6) * size
     return (
         (Quality() if in_place else _travel(hips, wanted, scale, play, result.rate))
@@ -86,7 +85,7 @@ def _aligned(bones: Floats, onto: Floats) -> tuple[Floats, float]:
 
 
 def _travel(hips: Floats, wanted: Floats, scale: float, play: float, rate: float) -> Quality:
-    own, theirs = (smooth(each * LEVEL_PART, 0.3 * rate) for each in (hips, wanted))
+    own, theirs = (ground_path(each, rate) for each in (hips, wanted))
     steps, their_steps = np.diff(own, axis=0), np.diff(theirs, axis=0)
     gone, due = float(length(steps).sum()), float(length(their_steps).sum())
     figures, whole = {"travel_error_m": abs(gone - scale * due)}, np.ones(len(hips), bool)

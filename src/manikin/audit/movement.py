@@ -52,7 +52,7 @@ def _watched(rig: Rig) -> dict[str, int]:
 
 def _turns(rotations: Floats, frames: int = 1) -> Floats:
     """(T - frames, ...) rad from each frame to a later one."""
-    return 2 * np.arccos(np.minimum(np.abs(dot(rotations[frames:], rotations[:-frames])), 1))
+    return rot.apart(rotations[frames:], rotations[:-frames])
 
 
 def _usual(steps: Floats, where: Bools, rate: float) -> Floats:
@@ -113,6 +113,8 @@ def _leap(motion: Motion, rig: Rig, size: float) -> Finding | None:
 
 def _dislocation(specimen: Specimen) -> Finding | None:
     """A limb's joint that leaves the end of its bone. Smooth weights hide that from the edges."""
+    if not specimen.skinned:
+        return None
     pairs = [
         (side + a, side + b) for limb in LIMBS for a, b in pairwise(limb[:3]) for side in SIDES
     ]
@@ -121,7 +123,7 @@ def _dislocation(specimen: Specimen) -> Finding | None:
     lengths = np.array([length(specimen.at(b) - specimen.at(a)) for a, b in pairs])
     own = np.array([[length(rest[rig[b]] - rest[rig[a]])] for a, b in pairs])
     growth = lengths - own
-    if not specimen.skinned or not (off := growth > DISLOCATED * specimen.size).any():
+    if not (off := growth > DISLOCATED * specimen.size).any():
         return None
     worst = int(growth.max(axis=1).argmax())
     what = f"the skin tears, as {pairs[worst][1]} is {{:.0f}} cm off the end of its bone,"
@@ -135,7 +137,7 @@ def _ranges(specimen: Specimen) -> Floats:
     joints = np.array([[rig.pair(part) for part in limb[:2]] for limb in LIMBS])
     world = poses.rotations[:: len(poses) // 2000 + 1]
     local = rot.multiply(rot.inverse(world[:, rig.skeleton.parents[joints]]), world[:, joints])
-    return 2 * np.arccos(np.minimum(np.abs(dot(local, local[:1])), 1)).max(axis=(0, 2))
+    return rot.apart(local, local[:1]).max(axis=(0, 2))
 
 
 def _still_limbs(specimen: Specimen, source: Specimen | None) -> Quality:

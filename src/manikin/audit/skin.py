@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from manikin.audit.findings import Finding, Quality
-from manikin.audit.specimen import ADULT_STATURE, Specimen, sampled, shown
-from manikin.body.skinning import joint_matrices, skin
+from manikin.audit.specimen import ADULT_STATURE, Specimen, sampled
+from manikin.body.skinning import joint_matrices, shown, skin
 from manikin.core import rotations as rot
 from manikin.core.arrays import Floats, Ints, length
 from manikin.core.body import Body

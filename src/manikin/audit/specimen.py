@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from manikin.body.skinning import blend, skin
+from manikin.body.skinning import shown, skin
 from manikin.core.arrays import UP, Bools, Floats, Ints
 from manikin.core.body import Body
 from manikin.core.motion import Motion
+from manikin.core.signals import thinning
 from manikin.core.standard import SIDES
 from manikin.core.threads import blocks
 from manikin.edit.rig import Rig
@@ -50,6 +51,11 @@ class Specimen:
         """(T, PARTS) m."""
         return self.lowest[..., 1]
 
+    @property
+    def upright(self) -> Bools:
+        """(T,) where the shoulders are well above the feet."""
+        return (self.between("Arm") - self.between("Foot"))[:, 1] > 0.5 * self.size
+
     def at(self, role: str) -> Floats:
         """(T, 3) m, a joint."""
         assert self.rig is not None and self.poses is not None
@@ -62,7 +68,7 @@ class Specimen:
 
 def sampled(count: int, rate: float) -> tuple[Ints, float]:
     """The frames to look at, and their rate."""
-    every = max(int(rate / SAMPLE_RATE + 0.01), 1)
+    every = thinning(rate, SAMPLE_RATE)
     return np.arange(0, count, every), rate / every
 
 
@@ -129,12 +135,6 @@ def of_show(show: Show, motion: Motion | None, rig: Rig | None) -> Specimen:
     if motion is None or len(motion) != len(show.matrices):
         return Specimen(rate, size, None, None, True, *touches)
     return Specimen(rate, size, rig, forward(motion.take(frames)), True, *touches)
-
-
-def shown(show: Show, frames: Ints, vertices: Ints) -> Floats:
-    """(T, N, 3) m, where a player puts these vertices."""
-    binding = show.slots[vertices], show.weights[vertices], show.matrices[frames]
-    return blend(show.morphed(frames, vertices), *binding)
 
 
 def _parts_of_joints(rig: Rig) -> Ints:

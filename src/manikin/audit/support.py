@@ -7,8 +7,9 @@ import numpy as np
 
 from manikin.audit.findings import Finding, Quality
 from manikin.audit.specimen import FEET, HANDS, SLOWEST_RATE, TRUNK, Specimen
-from manikin.core.arrays import Bools, Floats, length
+from manikin.core.arrays import UP, Bools, Floats, length
 from manikin.core.signals import runs, smooth, velocity, without_short_runs
+from manikin.edit.travel import ground_path
 from manikin.kinematics.contacts import GRAVITY
 
 
@@ -64,9 +65,7 @@ def audit_support(specimen: Specimen) -> Quality:
 def on_the_spot(specimen: Specimen) -> bool:
     """Whether the body as a whole stays where it is, as in a clip that an engine moves."""
     centre = specimen.between("UpLeg") if specimen.rig else specimen.lowest[:, TRUNK]
-    return bool(
-        np.ptp(smooth(centre[:, ::2], 0.3 * specimen.rate), axis=0).max() < 0.5 * specimen.size
-    )
+    return bool(np.ptp(ground_path(centre, specimen.rate), axis=0).max() < 0.5 * specimen.size)
 
 
 def resting_parts(specimen: Specimen) -> Bools:
@@ -253,7 +252,7 @@ def _skating(specimen: Specimen, down: Bools, bounds: Tolerance) -> Finding | No
             specimen.between("UpLeg"),
             specimen.at("LeftUpLeg") - specimen.at("RightUpLeg"),
         )
-        ahead = np.cross(across, [0.0, 1.0, 0.0])[sliding]
+        ahead = np.cross(across, UP)[sliding]
         moves = velocity(hips, rate)[sliding]
         if np.sum(ahead * moves) < -0.7 * np.sum(length(ahead) * length(moves)):
             what = "the body walks backwards, and " + what
@@ -265,8 +264,7 @@ def audit_footing(result: Specimen, source: Specimen, *, in_place: bool) -> Qual
     if not result.skinned or (rate := result.rate) < SLOWEST_RATE:
         return Quality()
     gap, found = result.heights.min(axis=1), []
-    stands = source.heights[:, FEET].min(axis=1) < 0.04 * source.size
-    stands &= (source.between("Arm") - source.between("Foot"))[:, 1] > 0.5 * source.size
+    stands = (source.heights[:, FEET].min(axis=1) < 0.04 * source.size) & source.upright
     if (high := without_short_runs(stands & (gap > ON_SKIN.drift * result.size), 0.3 * rate)).any():
         what = "floats {:.0f} cm above the floor, where the source stands on it,"
         size = 100 * np.median(gap[high])

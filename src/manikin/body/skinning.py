@@ -1,6 +1,7 @@
 """Linear blend skinning, as glTF players do it, and its inverse."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from manikin.core.arrays import Floats, Ints, require_shape
 from manikin.core.body import Body
 from manikin.core.threads import blocks, map_threads
 from manikin.kinematics.forward import Poses
+
+if TYPE_CHECKING:
+    from manikin.io.gltf.playback import Show
 
 
 def joint_matrices(rest_positions: Floats, positions: Floats, rotations: Floats) -> Floats:
@@ -47,6 +51,13 @@ def blend(rest: Floats, joints: Ints, weights: Floats, matrices: Floats) -> Floa
     from manikin.body.flesh import _kernels
 
     return run_blend(_kernels.blend_matrices, rest, joints, weights, matrices)
+
+
+def shown(show: "Show", frames: Ints, vertices: Ints | None = None) -> Floats:
+    """(T, N, 3) m, where a player puts all of a clip's vertices, or these."""
+    rows = slice(None) if vertices is None else vertices
+    binding = show.slots[rows], show.weights[rows], show.matrices[frames]
+    return blend(show.morphed(frames, vertices), *binding)
 
 
 def unblend(posed: Floats, joints: Ints, weights: Floats, matrices: Floats) -> Floats:

@@ -72,6 +72,11 @@ def angle(q: Floats) -> Floats:
     return 2 * np.arctan2(length(q[..., 1:]), np.abs(q[..., 0]))
 
 
+def apart(first: Floats, second: Floats) -> Floats:
+    """The angle from one rotation to another, 0 to pi. Quick, but coarse under 1e-7."""
+    return 2 * np.arccos(np.minimum(np.abs(dot(first, second)), 1))
+
+
 def to_matrix(q: Floats) -> Floats:
     """Matrices (..., 3, 3) that act on column vectors."""
     w, x, y, z = np.moveaxis(q, -1, 0)

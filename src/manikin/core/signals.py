@@ -56,6 +56,11 @@ def velocity(values: Floats, frame_rate: float) -> Floats:
     return np.gradient(values, axis=0) * frame_rate if len(values) > 1 else np.zeros(values.shape)
 
 
+def thinning(frame_rate: float, least: float) -> int:
+    """The longest step between frames that still leaves about `least` Hz."""
+    return max(int(frame_rate / least + 0.01), 1)  # so that 119.88 Hz counts as 120
+
+
 def interpolate(at: Floats | Ints, times: Floats | Ints, values: Floats) -> Floats:
     """`values` (T, ...), known at rising `times`, at other times: linear, and level beyond them."""
     columns = values.reshape(len(values), -1).T

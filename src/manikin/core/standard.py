@@ -40,3 +40,8 @@ def standard_skeleton(positions: Floats, tips: Floats) -> Skeleton:
     """The standard tree with its joints at world `positions` (53, 3)."""
     parents = np.array([-1 if parent is None else JOINT[parent] for parent in PARENTS.values()])
     return Skeleton(NAMES, parents, positions, tips).with_rest_positions(positions)
+
+
+def finger_joints(side: str) -> list[int]:
+    """The joints of one hand's fingers, in the order of FINGERS."""
+    return [JOINT[role] for name in FINGERS for role in finger(side, name)]

@@ -13,7 +13,7 @@ import numpy as np
 from manikin.core import rotations as rot
 from manikin.core.arrays import Floats, length, unit
 from manikin.core.motion import Motion
-from manikin.core.signals import interpolate, smooth, widened
+from manikin.core.signals import interpolate, smooth, thinning, widened
 from manikin.edit.compose.reaching import reach_for
 from manikin.edit.compose.timing import contacts_at
 from manikin.edit.constrain.ends import FEET, longest, place_of, stood_on
@@ -125,7 +125,7 @@ class _Sample:
     def __init__(self, performance: Performance, gauges: _Gauges) -> None:
         self.performance, self.motion = performance, performance.motion
         self.gauges, self.puppet = gauges, gauges.puppet
-        every = max(int(self.motion.frame_rate / SAMPLE_RATE + 0.01), 1)
+        every = thinning(self.motion.frame_rate, SAMPLE_RATE)
         self.frames, self.rate = (
             np.arange(0, len(self.motion), every),
             self.motion.frame_rate / every,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from manikin.core import rotations as rot
-from manikin.core.arrays import Bools, Floats, dot, length, unit
+from manikin.core.arrays import Bools, Floats, length, unit
 from manikin.core.motion import Motion
 from manikin.core.signals import interpolate, runs, smooth, velocity, widened
 from manikin.core.standard import JOINT, SIDES
@@ -86,7 +86,7 @@ def _thrown(motion: Motion) -> Bools:
 
 def _pops(turns: Floats, rate: float, extremity: bool) -> Bools:
     """The frames on either side of each."""
-    steps = 2 * np.arccos(np.minimum(np.abs(dot(turns[1:], turns[:-1])), 1))
+    steps = rot.apart(turns[1:], turns[:-1])
     pops, reach = steps > max(SLOWEST_POP / rate, SMALLEST_POP), round(0.07 * rate)
     if pops.any():
         around = sliding_window_view(np.pad(steps, reach, mode="reflect"), 2 * reach + 1)[pops]

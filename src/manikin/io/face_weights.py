@@ -10,7 +10,7 @@ from manikin.core.errors import InputError
 from manikin.core.face import FACE_UNITS, face_unit
 from manikin.core.signals import interpolate
 from manikin.io import numbers
-from manikin.io.clocks import FRAME_NAMES, TIME_NAMES, Samples, in_order, read_samples
+from manikin.io.clocks import Samples, clock_columns, in_order, read_samples
 from manikin.io.columns import read_columns
 from manikin.io.headings import Heading
 from manikin.io.names import quoted
@@ -76,7 +76,7 @@ def _names_unit(label: str) -> bool:
 
 
 def _samples(table: TextTable, columns: list[int]) -> Samples:
-    frame, time, code = table.find(*FRAME_NAMES), table.find(*TIME_NAMES), table.find("timecode")
+    (frame, time), code = clock_columns(table), table.find("timecode")
     if time is not None or code is None:
         return read_samples(table, columns, frame, time, longest_step=_LONGEST_STEP)
     found = read_columns(table, columns)

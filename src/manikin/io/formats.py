@@ -146,7 +146,7 @@ def kinds_of(path: FilePath) -> tuple[Kind, ...]:
         document = Document(source.data)
         held: dict[Kind, object] = {
             "capture": document.all("animations"),
-            "character": any("skin" in node for node in document.all("nodes")),
+            "character": document.skinned,
             "mesh": document.all("meshes"),
         }
     if not any(held.values()):

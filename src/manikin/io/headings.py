@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from manikin.core.axes import METRES_PER_UNIT
 from manikin.core.errors import InputError
@@ -10,18 +11,17 @@ from manikin.core.subjects import without_subject
 from manikin.io.names import quoted, squashed
 
 _POUND = 4.4482216152605  # N
-_LENGTHS = METRES_PER_UNIT
 _FORCES = {"n": 1.0, "kn": 1000.0, "lbf": _POUND, "lb": _POUND, "kgf": 9.80665}
 _MOMENTS = {
     key: newtons * metres
     for force, newtons in _FORCES.items()
-    for lever, metres in _LENGTHS.items()
+    for lever, metres in METRES_PER_UNIT.items()
     for key in (force + lever, lever + force)
     if key == force + lever or "lb" in key
 }
 # Each quantity's units, in SI.
 _SCALES = {
-    "length": _LENGTHS,
+    "length": METRES_PER_UNIT,
     "time": {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0},
     "force": _FORCES,
     "moment": _MOMENTS,
@@ -73,7 +73,7 @@ class Heading:
                 return cls(label, found[1], unit)
         return cls(label, label)
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The name without its letter case, spaces and punctuation."""
         return squashed(self.name)

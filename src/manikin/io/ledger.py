@@ -36,8 +36,8 @@ def is_listed(path: Path) -> bool:
 def is_own(path: Path) -> bool:
     """Whether the file is still as manikin wrote it."""
     with suppress(OSError):
-        if is_listed(path):
-            return _line(path.name, path) in listed(path.parent)
+        if _start(path.name) in (known := listed(path.parent)):
+            return _line(path.name, path) in known
         return any(_is_vouched_for(path, *each) for each in _rules_met(path))
     return False
 

@@ -10,7 +10,7 @@ from manikin.body.flesh.deformer import Deformer
 from manikin.body.flesh.faces import expressive
 from manikin.body.flesh.skins import Linear
 from manikin.body.paint import GREY, ORANGE, side_colour
-from manikin.body.skinning import blend, skin
+from manikin.body.skinning import shown, skin
 from manikin.core import rotations as rot
 from manikin.core.arrays import FORWARD, UP, Floats, Ints, length
 from manikin.core.body import Body
@@ -78,16 +78,12 @@ def show_film(show: Show, frames: slice) -> Film:
     numbers, rows = np.arange(len(show.matrices))[frames], _outline(show.mesh)
 
     def meshes(frame: int) -> list[Mesh]:
-        now = numbers[frame : frame + 1]
-        vertices = blend(show.morphed(now), show.slots, show.weights, show.matrices[now])
-        return [replace(show.mesh, vertices=vertices[0])]
+        return [replace(show.mesh, vertices=shown(show, numbers[frame : frame + 1])[0])]
 
-    matrices = show.matrices[frames]
-    points = blend(show.morphed(numbers, rows), show.slots[rows], show.weights[rows], matrices)
     slot = _middle(show.mesh, show.slots, show.weights)
     ahead = np.linalg.pinv(show.rest[slot, :, :3]) @ FORWARD
-    facing = _heading(matrices[:, slot, :, :3] @ ahead)
-    return Film(meshes, points, show.frame_rate, facing, show.take(frames))
+    facing = _heading(show.matrices[frames, slot, :, :3] @ ahead)
+    return Film(meshes, shown(show, numbers, rows), show.frame_rate, facing, show.take(frames))
 
 
 def _middle(mesh: Mesh, joints: Ints, weights: Floats) -> int:

@@ -52,12 +52,12 @@ def check(
         raise InputError(
             path, "this holds no animation to check", "Give a motion or an animated GLB"
         )
-    job, notes, remarks = _Job(path, in_place, options), list[str](), Quality()
+    job, notes, remarks = _Check(path, in_place, options), list[str](), Quality()
     if against is not None:
         capture = load_capture(against, options)
         with blame(against):
             grounded, _ = on_the_ground(capture, staging)
-        job = _Job(path, in_place, INFER_ALL, grounded.motion, grounded.belt_speed is not None)
+        job = _Check(path, in_place, INFER_ALL, grounded.motion, grounded.belt_speed is not None)
         remarks = Quality(remarks=capture.remarks)
     clips = _clips(
         path, job.options.clip, [options.clip, Path(against).stem] if against else [], notes
@@ -92,7 +92,7 @@ def _clips(
 
 
 @dataclass(frozen=True, eq=False)
-class _Job:
+class _Check:
     path: FilePath
     in_place: bool
     options: CaptureOptions
@@ -131,7 +131,7 @@ class _Job:
         if isinstance(recording.content, Motion):
             framed = frame_motion(recording, recording.content, options)
             notes += [*recording.notes, *framed.notes]
-            return self._audit(framed.motion.take(slice(framed.junk, None)), framed.rig, None)
+            return self._audit(framed.performed, framed.rig, None)
         capture = capture_of(self.path, recording, options)
         grounded, found = on_the_ground(capture, Staging(in_place=True, floor=options.floor))
         notes += [*capture.notes, *found]
@@ -175,7 +175,7 @@ def as_recorded(recording: Recording, options: CaptureOptions) -> Quality:
     with suppress(InputError):  # no humanoid
         assert isinstance(recording.content, Motion)
         framed = frame_motion(recording, recording.content, options)
-        motion = framed.motion.take(slice(framed.junk, None))
+        motion = framed.performed
         stated = not (options.rate or recording.rate_is_guess)
         remarks = audit_rate(motion, framed.rig) if stated else ()
         return audit_capture(motion, framed.rig, copied=True) + Quality(remarks=remarks)

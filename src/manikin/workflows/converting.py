@@ -63,8 +63,7 @@ def convert(
         document = formats.read_document(source)
     if document is not None and can_repack(document, output, rig):
         frames, remarks, quality = repack(source, document, output, rig, options)
-        skinned = any("skin" in node for node in document.all("nodes"))
-        kind = "character" if skinned else "mesh" if frames is None else "motion"
+        kind = "character" if document.skinned else "mesh" if frames is None else "motion"
         return Conversion(kind, frames, *remarks, quality)
     if rig and (suffix == ".vrm" or "capture" not in kinds):
         if "character" in kinds:

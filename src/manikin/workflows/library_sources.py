@@ -11,6 +11,7 @@ import numpy as np
 from manikin.core.errors import FilePath, InputError
 from manikin.core.motion import Motion
 from manikin.core.recording import Recording
+from manikin.core.signals import thinning
 from manikin.edit.grounding import Grounded, ground
 from manikin.io.files import digest, files_under, noting_reads, read_bytes
 from manikin.io.formats import CAPTURE_SUFFIXES, FORMATS
@@ -133,7 +134,7 @@ def _thinned(
     raw = recording.content
     if not isinstance(raw, Motion) or len(raw) < LONG_TAKE:
         return recording, options
-    every = max(int(raw.frame_rate / rate + 0.01), 1)
+    every = thinning(raw.frame_rate, rate)
     thin = replace(raw.take(slice(None, None, every)), frame_rate=raw.frame_rate / every)
     skip = None if options.skip is None else math.ceil(frames_to_skip(options, len(raw)) / every)
     return replace(recording, content=thin), replace(options, skip=skip)

@@ -157,7 +157,7 @@ def _from_skeleton(
     if framed.junk and options.skip is None:
         frames = "frame" if framed.junk == 1 else f"{framed.junk} frames"
         notes.append(f"Dropped the first {frames}: a calibration pose or junk (--skip overrides).")
-    motion = standardise(framed.motion.take(slice(framed.junk, None)), framed.rig)
+    motion = standardise(framed.performed, framed.rig)
     motion, glitches = bridged(
         motion, standard_rig(motion.skeleton), relative_size(motion.skeleton)
     )

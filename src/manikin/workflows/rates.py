@@ -28,7 +28,7 @@ def with_inferred_rate(
     try:
         if isinstance(content, Motion):
             framed = frame_motion(recording, content, options)
-            motion, rig = framed.motion.take(slice(framed.junk, None)), framed.rig
+            motion, rig = framed.performed, framed.rig
         else:
             rig = standard_rig((motion := solved()).skeleton)
     except InputError:  # no body; a caller who needs one will say so

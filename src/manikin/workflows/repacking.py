@@ -37,8 +37,7 @@ def can_repack(document: Document, output: FilePath, rig: TargetRig | None) -> b
         return vrm.ANIMATION in declared
     if rig is None:
         return suffix == ".glb"
-    skinned = any("skin" in node for node in document.all("nodes"))
-    return suffix in formats.CHARACTER_OUTPUTS and skinned
+    return suffix in formats.CHARACTER_OUTPUTS and document.skinned
 
 
 def repack(

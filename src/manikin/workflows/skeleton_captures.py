@@ -33,6 +33,11 @@ class Framed:
     junk: int  # frames at the start that are no part of the take
     notes: tuple[str, ...]
 
+    @property
+    def performed(self) -> Motion:
+        """The motion without the junk."""
+        return self.motion.take(slice(self.junk, None))
+
 
 def frame_motion(recording: Recording, motion: Motion, options: CaptureOptions) -> Framed:
     """Recognise the rig in the recording's `motion`, and settle its unit, up axis and start."""

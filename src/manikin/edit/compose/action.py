@@ -4,7 +4,7 @@ import numpy as np
 
 from manikin.core import rotations as rot
 from manikin.core.arrays import UP, Floats, length
-from manikin.core.signals import interpolate, smooth, velocity
+from manikin.core.signals import interpolate, smooth, thinning, velocity
 from manikin.core.standard import JOINT
 from manikin.edit.compose.free_form import FreeForm
 from manikin.edit.standardise import reference_skeleton
@@ -45,7 +45,7 @@ def action(form: FreeForm, neighbour: FreeForm | None = None) -> Floats:
 
 def _states(form: FreeForm) -> tuple[Floats, Floats, Floats]:
     """Sampled frames; the ends' places and moves (N, ends, 6) from the hips; the hips' m/s."""
-    every = max(int(form.frame_rate / SAMPLE_RATE + 0.01), 1)
+    every = thinning(form.frame_rate, SAMPLE_RATE)
     frames, rate = np.arange(0, len(form), every), form.frame_rate / every
     poses = forward(form.take(frames).on(reference_skeleton()))
     path = poses.positions[:, JOINT["Hips"]] * LEVEL_PART

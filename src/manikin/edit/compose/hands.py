@@ -15,7 +15,7 @@ from manikin.core.markers import Markers
 from manikin.core.motion import Motion
 from manikin.core.signals import smooth
 from manikin.core.skeleton import Skeleton
-from manikin.core.standard import FINGERS, JOINT, SIDES, finger, side_sign
+from manikin.core.standard import FINGERS, JOINT, SIDES, finger, finger_joints, side_sign
 from manikin.core.subjects import anonymous
 from manikin.edit.retarget import with_fingers
 from manikin.edit.standardise import finger_bone
@@ -42,7 +42,7 @@ def hand_poses() -> dict[str, Any]:
 
 def with_hand_pose(motion: Motion, name: str, side: str, shares: Floats) -> Motion:
     """A standard motion with one hand's fingers moved `shares` (T,) of the way to a preset."""
-    rotations, joints = with_fingers(motion, [side]).rotations.copy(), _joints(side)
+    rotations, joints = with_fingers(motion, [side]).rotations.copy(), finger_joints(side)
     pose = _turns(motion.skeleton, side, hand_poses()[name]).reshape(-1, 4)
     rotations[:, joints] = rot.slerp(rotations[:, joints], pose, shares[:, None])
     return replace(motion, rotations=rotations)
@@ -111,10 +111,6 @@ def _fit(
 
 def _curled(opened: Floats, closed: Floats, curls: Floats) -> Floats:
     return rot.slerp(opened, closed, curls[:, None])
-
-
-def _joints(side: str) -> list[int]:
-    return [JOINT[role] for name in FINGERS for role in finger(side, name)]
 
 
 def _turns(skeleton: Skeleton, side: str, pose: dict[str, Any]) -> Floats:

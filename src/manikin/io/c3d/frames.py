@@ -16,7 +16,7 @@ WORD = 65536  # counts in the header stop below this
 
 
 @dataclass(frozen=True, eq=False)
-class Frames:
+class StoredFrames:
     """T frames as they are stored, in integers or floats."""
 
     points: NDArray[Any]  # (T, P, 4); the fourth word is negative in a gap
@@ -32,8 +32,12 @@ class Frames:
         positions[widened(self.points[..., 3]) < 0] = np.nan
         return positions
 
+    def stretch(self, rate: float) -> float:
+        """The factor on the file's times, if its true rate is this."""
+        return self.rate / rate if self.rate > 0 else 1.0
 
-def read_frames(data: bytes, parameters: Parameters) -> Frames:
+
+def read_frames(data: bytes, parameters: Parameters) -> StoredFrames:
     """Every frame, and no padding."""
     processor = parameters.processor
     header = processor.integers(data[:20], signed=False).tolist()
@@ -60,7 +64,7 @@ def read_frames(data: bytes, parameters: Parameters) -> Frames:
     stored = words[:, : 4 * points].reshape(-1, points, 4)
     count, notes = _frame_count(counts, body, width * size, stored)
     limits.require_at_most(count, limits.FRAMES, "frames")
-    return Frames(stored[:count], words[:count, 4 * points :], scale, rate, first, notes)
+    return StoredFrames(stored[:count], words[:count, 4 * points :], scale, rate, first, notes)
 
 
 def rotation_start(parameters: Parameters) -> int:

@@ -44,7 +44,7 @@ class Processor:
             return ((bits << 16) | (bits >> 16)).view(np.float32) / 4
 
 
-class Heading(NamedTuple):
+class Caption(NamedTuple):
     """What a file says about a group or a parameter."""
 
     name: bytes  # in its own letter case
@@ -65,7 +65,7 @@ class Parameters:
             raise InputError(None, f"the processor type {kind} is not Intel, DEC or MIPS", AGAIN)
         self.processor = Processor(kind)
         self._values: dict[str, NDArray[Any]] = {}
-        self.headings: dict[str, Heading] = {}  # of parameters and of groups
+        self.captions: dict[str, Caption] = {}  # of parameters and of groups
         self._parse(data[start + 4 : start + 2048 * BLOCK])
 
     def _parse(self, data: bytes) -> None:
@@ -80,7 +80,7 @@ class Parameters:
             step = int(self.processor.integers(data[link : link + 2], signed=False)[0])
             body = data[link + 2 : link + (step or 65535)]
             if group < 0:
-                groups[-group], self.headings[name] = name, _heading(spelt, body)
+                groups[-group], self.captions[name] = name, _caption(spelt, body)
             else:
                 members.append((group, name, spelt, body))
             if not step:
@@ -90,7 +90,7 @@ class Parameters:
             key = f"{groups.get(group)}:{name}"
             if key not in self._values and (value := self._value(body)) is not None:
                 self._values[key] = value
-                self.headings[key] = _heading(spelt, body[2 + value.ndim + value.nbytes :])
+                self.captions[key] = _caption(spelt, body[2 + value.ndim + value.nbytes :])
 
     def _value(self, data: bytes) -> NDArray[Any] | None:
         """In C order, so with the file's dimensions reversed."""
@@ -150,23 +150,23 @@ class Parameters:
         return float(values[0]) if len(values) else default
 
 
-def _heading(name: bytes, rest: bytes) -> Heading:
-    return Heading(name, rest[1 : 1 + rest[0]] if rest else b"")
+def _caption(name: bytes, rest: bytes) -> Caption:
+    return Caption(name, rest[1 : 1 + rest[0]] if rest else b"")
 
 
 def pack(
     groups: Mapping[str, Mapping[str, Value]],
-    headings: Mapping[str, Heading] = MappingProxyType({}),
+    captions: Mapping[str, Caption] = MappingProxyType({}),
 ) -> bytes:
     """A parameter section for Intel, in whole blocks. Arrays are in C order."""
     records = []
     for number, (group, members) in enumerate(groups.items(), 1):
-        records.append(_record(-number, headings.get(group, Heading(group.encode())), b""))
+        records.append(_record(-number, captions.get(group, Caption(group.encode())), b""))
         for name, value in members.items():
             for part, piece in enumerate(_pieces(value), 1):
                 key = f"{name}{part}" if part > 1 else name
-                heading = headings.get(f"{group}:{key}", Heading(key.encode()))
-                records.append(_record(number, heading, _packed(piece)))
+                caption = captions.get(f"{group}:{key}", Caption(key.encode()))
+                records.append(_record(number, caption, _packed(piece)))
     body = b"".join(records)
     blocks = (4 + len(body)) // BLOCK + 1  # at least one zero ends the list
     if blocks > 255:
@@ -181,9 +181,9 @@ def _pieces(value: Value) -> list[Value]:
     return [value[at : at + 255] for at in range(0, len(value), 255)]
 
 
-def _record(group: int, heading: Heading, body: bytes) -> bytes:
-    key = heading.name[:127]
-    body += bytes([len(heading.description)]) + heading.description
+def _record(group: int, caption: Caption, body: bytes) -> bytes:
+    key = caption.name[:127]
+    body += bytes([len(caption.description)]) + caption.description
     if len(body) > 65533 or abs(group) > 127:
         raise InputError(None, "the parameters do not fit in a C3D file", "Write TRC")
     return struct.pack("bb", len(key), group) + key + struct.pack("<H", len(body) + 2) + body

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from manikin.core.arrays import Floats
 from manikin.core.markers import Markers
 from manikin.core.recording import Event, Recording
 from manikin.io import numbers
@@ -34,7 +35,7 @@ def read(source: Source) -> Recording:
     told = "Labels are cut short or repeat: took the names in POINT:DESCRIPTIONS."
     notes = [*frames.notes, *[told] * completed, *left_out]
     recording = marker_recording(raw, "c3d", metres, notes, _declared(parameters))
-    stretch = frames.rate / rate if frames.rate > 0 else 1.0
+    stretch = frames.stretch(rate)
     events = [replace(e, time=e.time * stretch + lead) for e in _events(parameters, data)]
     masses = [mass for key in MASS_KEYS if 2 < (mass := parameters.number(key)) < 400]
     leg = sum(parameters.number(f"PROCESSING:{side}LEGLENGTH") for side in "LR") / 2000
@@ -69,9 +70,14 @@ def _declared(parameters: Parameters) -> list[str]:
     return [label for name in lists for label in parameters.texts(f"POINT:{name.upper()}")]
 
 
-def _events(parameters: Parameters, data: bytes) -> list[Event]:
+def event_times(parameters: Parameters) -> Floats:
+    """s, from the stored pairs of minutes and seconds."""
     clock = parameters.numbers("EVENT:TIMES")
-    times = (60 * clock[: len(clock) - 1 : 2] + clock[1::2]).tolist()
+    return 60 * clock[: len(clock) - 1 : 2] + clock[1::2]
+
+
+def _events(parameters: Parameters, data: bytes) -> list[Event]:
+    times = event_times(parameters).tolist()
     times = times[: int(parameters.number("EVENT:USED", len(times), signed=False))]
     contexts = [*parameters.texts("EVENT:CONTEXTS"), *[""] * len(times)]
     events = [

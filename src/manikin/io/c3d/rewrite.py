@@ -7,10 +7,10 @@ import numpy as np
 from manikin.core.arrays import Floats
 from manikin.core.axes import units_name
 from manikin.io import numbers
-from manikin.io.c3d.frames import Frames, read_frames, rotation_start
+from manikin.io.c3d.frames import StoredFrames, read_frames, rotation_start
 from manikin.io.c3d.parameters import BLOCK, Groups, Parameters
 from manikin.io.c3d.plates import analog_values, zero_rows
-from manikin.io.c3d.read import labels_of
+from manikin.io.c3d.read import event_times, labels_of
 from manikin.io.c3d.write import floats, screen_axes, words, write_frames
 from manikin.io.files import Source
 from manikin.io.numbers import widened
@@ -23,7 +23,7 @@ def rewrite(source: Source, path: Path, skip: int, metres_per_unit: float, up: s
     parameters = Parameters(source.data)
     frames, groups = read_frames(source.data, parameters), parameters.groups()
     rate = numbers.frame_rate(source.rate, frames.rate)
-    stretch = frames.rate / rate if frames.rate > 0 else 1.0
+    stretch = frames.stretch(rate)
     points, point = _points(frames)[skip:], groups.setdefault("POINT", {})
     labels, completed = labels_of(parameters, points.shape[1])
     if completed:
@@ -38,8 +38,7 @@ def rewrite(source: Source, path: Path, skip: int, metres_per_unit: float, up: s
     analog = analog.reshape(len(analog), analog.shape[1] // channels if channels else 1, channels)
     if skip and (rows := zero_rows(parameters, frames.first, len(analog))):
         groups["FORCE_PLATFORM"]["ZERO"] = words(_zero_after(parameters, analog, rows, skip))
-    if stretch != 1 and len(clock := parameters.numbers("EVENT:TIMES")) > 1:
-        times = stretch * (60 * clock[: len(clock) - 1 : 2] + clock[1::2])
+    if stretch != 1 and len(times := stretch * event_times(parameters)):
         groups["EVENT"]["TIMES"] = floats(np.stack(np.divmod(times, 60), axis=1))
     write_frames(
         path,
@@ -51,11 +50,11 @@ def rewrite(source: Source, path: Path, skip: int, metres_per_unit: float, up: s
         scale=-abs(frames.scale),  # residuals are counted in it
         header_events=_header_events(source.data, parameters, stretch),
         rotations=_rotations(source.data, parameters, len(analog))[skip:],
-        headings=parameters.headings,
+        captions=parameters.captions,
     )
 
 
-def _points(frames: Frames) -> Floats:
+def _points(frames: StoredFrames) -> Floats:
     positions, residuals = frames.positions(), np.nan_to_num(widened(frames.points[..., 3:]))
     seen = np.isfinite(positions).all(axis=2, keepdims=True)
     return np.concatenate([np.where(seen, positions, 0), np.where(seen, residuals, -1)], axis=2)

@@ -13,7 +13,7 @@ from manikin.core.errors import InputError
 from manikin.core.markers import Markers
 from manikin.core.recording import AnalogChannels, Event, ForcePlate, plate_axes
 from manikin.io.c3d.frames import WORD
-from manikin.io.c3d.parameters import BLOCK, SIGNATURE, Groups, Heading, Value, pack
+from manikin.io.c3d.parameters import BLOCK, SIGNATURE, Caption, Groups, Value, pack
 from manikin.io.gate import write_bytes
 
 
@@ -63,7 +63,7 @@ def write_frames(
     scale: float,
     header_events: bytes = b"",
     rotations: Floats | None = None,
-    headings: Mapping[str, Heading] = MappingProxyType({}),
+    captions: Mapping[str, Caption] = MappingProxyType({}),
 ) -> None:
     """Write `points` (T, P, 4) and `analog` (T, samples, channels), and state their layout."""
     (count, used, _), (_, samples, channels) = points.shape, analog.shape
@@ -89,7 +89,7 @@ def write_frames(
         layout["ROTATION"] = {"DATA_START": words(0)}
     groups = {name: groups.get(name, {}) | layout.get(name, {}) for name in layout | groups}
     groups["POINT"].setdefault("DESCRIPTIONS", [""] * used)
-    block = 2 + len(pack(groups, headings)) // BLOCK
+    block = 2 + len(pack(groups, captions)) // BLOCK
     groups["POINT"]["DATA_START"] = words(block)
     body = _blocks(np.hstack([points.reshape(count, -1), analog.reshape(count, -1)]))
     if rotations is not None and rotations.size:
@@ -100,7 +100,7 @@ def write_frames(
     span = (first, last) if last < WORD - 1 else (1, min(count, WORD - 1))
     fields = used, samples * channels, *span, 0, scale, block, samples, rate
     header = struct.pack("<BB5HfHHf", 2, SIGNATURE, *fields).ljust(298, b"\0") + header_events
-    write_bytes(path, header.ljust(BLOCK, b"\0") + pack(groups, headings) + body)
+    write_bytes(path, header.ljust(BLOCK, b"\0") + pack(groups, captions) + body)
 
 
 def screen_axes(up: str) -> dict[str, Value]:

@@ -1,12 +1,11 @@
 """The pose in which a character's skin was bound, where its nodes are saved in another."""
 
-import numpy as np
-
 from manikin.core import rotations as rot
 from manikin.core.arrays import Floats
 from manikin.core.body import ForeignRig
 from manikin.io.gltf.document import Document, distrusting
 from manikin.io.gltf.scene import Scene, turn_of
+from manikin.io.gltf.surface import inverse_binds
 
 
 def turns_from_bind_pose(rig: ForeignRig) -> Floats:
@@ -17,11 +16,7 @@ def turns_from_bind_pose(rig: ForeignRig) -> Floats:
         world = rig.placement @ Scene(document).world
         # The first skin that has a joint speaks for it.
         for skin in reversed(document.all("skins")):
-            unbind = np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
-            if "inverseBindMatrices" in skin:
-                stored = document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)
-                unbind[:] = stored[: len(unbind)].swapaxes(1, 2)
-            for node, matrix in zip(skin["joints"], unbind, strict=True):
+            for node, matrix in zip(skin["joints"], inverse_binds(document, skin), strict=True):
                 if node in joint_of:
                     turns[joint_of[node]] = turn_of((world[node] @ matrix)[:3, :3])
     return turns

@@ -87,6 +87,11 @@ class Document:
             raise InputError(None, f"the file refers to {kind}[{index}], which it lacks", AGAIN)
         return self.json[kind][index]
 
+    @property
+    def skinned(self) -> bool:
+        """Whether any node wears a skin."""
+        return any("skin" in node for node in self.all("nodes"))
+
     def require_uncompressed(self) -> None:
         """Refuse geometry that needs a decoder."""
         for name in _COMPRESSIONS:

@@ -74,8 +74,7 @@ def _needs_a_player(scene: Scene, tracks: dict[tuple[int, str], Track]) -> bool:
     if any((units_of(scene.document.one("meshes", mesh)) < 0).any() for mesh in meshes):
         return True
     driven = scene.nearest({node for node, _ in tracks})
-    skinned = any("skin" in node for node in scene.nodes)
-    return not skinned and any("mesh" in scene.nodes[node] for node in driven)
+    return not scene.document.skinned and any("mesh" in scene.nodes[node] for node in driven)
 
 
 def _show(

@@ -115,12 +115,17 @@ def _binding(
     weights = np.maximum(weights, 0)
     weights[weights.sum(axis=1) == 0, 0] = 1.0
     weights /= weights.sum(axis=1, keepdims=True)
-    nodes = np.array(skin["joints"])
-    unbind = np.tile(np.eye(4), (len(nodes), 1, 1))
+    nodes, unbind = np.array(skin["joints"]), inverse_binds(document, skin)
+    return np.where(weights > 0, slots, 0), weights, nodes, unbind
+
+
+def inverse_binds(document: Document, skin: Json) -> Floats:
+    """(J, 4, 4) the skin's inverse bind matrices, which are the identity if it stores none."""
+    unbind = np.tile(np.eye(4), (len(skin["joints"]), 1, 1))
     if "inverseBindMatrices" in skin:
         given = document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4)
-        unbind[:] = given[: len(nodes)].swapaxes(1, 2)
-    return np.where(weights > 0, slots, 0), weights, nodes, unbind
+        unbind[:] = given[: len(unbind)].swapaxes(1, 2)
+    return unbind
 
 
 def stored_weights(document: Document, attributes: Json) -> tuple[Ints, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from manikin.core.arrays import Bools, Floats, length
 from manikin.core.body import Body
 from manikin.core.signals import runs, smooth, velocity
-from manikin.core.standard import FINGERS, JOINT, SIDES, finger
+from manikin.core.standard import SIDES, finger_joints
 from manikin.edit.compose.timing import contacts_at
 from manikin.edit.grounding import Grounded
 from manikin.edit.perform import perform
@@ -22,7 +22,7 @@ from manikin.synthesis.moving.footwork import clip_footwork, footwork
 from manikin.synthesis.moving.plainness import travelling_clips
 from manikin.synthesis.walk import walk
 
-DIGITS = [JOINT[role] for side in SIDES for name in FINGERS for role in finger(side, name)]
+DIGITS = [joint for side in SIDES for joint in finger_joints(side)]
 MARGIN = 40  # frames round a stretch, so that its root and its steps are known
 
 
